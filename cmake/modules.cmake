@@ -1,0 +1,38 @@
+# weir_module(NAME [USES lib...] [TESTS_USE lib...])
+# The .cpp files of this folder become the library weir_NAME, and its *_test.cpp files the program NAME_test.
+function(weir_module name)
+  cmake_parse_arguments(arg "" "" "USES;TESTS_USE" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  set(tests ${sources})
+  list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "(_test|/main)\\.cpp$")
+
+  add_library(weir_${name} STATIC ${sources})
+  target_link_libraries(weir_${name} PUBLIC ${arg_USES})
+
+  if(WEIR_TESTS AND tests)
+    add_executable(${name}_test ${tests})
+    target_link_libraries(${name}_test PRIVATE
+      weir_${name} ${arg_TESTS_USE} GTest::gmock GTest::gtest_main ${RAPIDCHECK})
+    add_test(NAME ${name} COMMAND ${name}_test)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=7480" TIMEOUT 600)
+  endif()
+endfunction()
+
+# weir_embed(HEADER NAMESPACE FILE...)
+# Writes a header in which each text file is a string_view named after it: append.lua is NAMESPACE::append_lua.
+function(weir_embed header namespace)
+  set(text "#pragma once\n#include <string_view>\nnamespace ${namespace} {\n")
+  string(APPEND text "using std::string_view_literals::operator\"\"sv;\n")
+  foreach(file ${ARGN})
+    cmake_path(ABSOLUTE_PATH file)
+    cmake_path(GET file FILENAME name)
+    string(MAKE_C_IDENTIFIER ${name} name)
+    file(READ ${file} content)
+    string(APPEND text "inline constexpr auto ${name} = R\"embedded(${content})embedded\"sv;\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  endforeach()
+  set(path ${PROJECT_BINARY_DIR}/generated/${header})
+  file(WRITE ${path}.new "${text}}\n")
+  file(COPY_FILE ${path}.new ${path} ONLY_IF_DIFFERENT)
+endfunction()

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace weir {
+
+// The whole text as a number, or nothing.
+template <typename Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number number{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  if (error != std::errc{} || stop != end) return std::nullopt;
+  return number;
+}
+
+// Removes the text up to the first separator, and the separator, from `rest`; returns the former.
+inline std::string_view take_until(std::string_view& rest, char separator) {
+  const std::size_t end = rest.find(separator);
+  const std::string_view head = rest.substr(0, end);
+  rest.remove_prefix(end == std::string_view::npos ? rest.size() : end + 1);
+  return head;
+}
+
+inline std::string_view trim(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+inline std::string_view without_bom(std::string_view text) {
+  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
+
+// The names of an enum's values, in the order of their declaration.
+template <typename Enum, std::size_t count>
+struct EnumNames {
+  std::array<std::string_view, count> names;
+
+  constexpr std::string_view operator[](Enum value) const {
+    return names.at(static_cast<std::size_t>(value));
+  }
+
+  [[nodiscard]] constexpr std::optional<Enum> find(std::string_view name) const {
+    for (std::size_t index = 0; index < count; ++index) {
+      if (names[index] == name) return static_cast<Enum>(index);
+    }
+    return std::nullopt;
+  }
+
+  // "low, normal or high", for errors.
+  [[nodiscard]] std::string choices() const {
+    std::string text{names.front()};
+    for (std::size_t index = 1; index < count; ++index) {
+      text.append(index + 1 == count ? " or " : ", ").append(names[index]);
+    }
+    return text;
+  }
+};
+
+}  // namespace weir

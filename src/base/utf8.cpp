@@ -1,0 +1,37 @@
+#include "base/utf8.hpp"
+
+#include <cstdint>
+
+#include <unicode/utf8.h>
+
+namespace weir {
+namespace {
+
+// The character at `offset`, which moves past it; negative where the bytes are not UTF-8.
+UChar32 next_character(std::string_view bytes, std::size_t& offset) {
+  UChar32 character = 0;
+  U8_NEXT(reinterpret_cast<const std::uint8_t*>(bytes.data()), offset, bytes.size(), character);  // NOLINT
+  return character;
+}
+
+}  // namespace
+
+bool is_utf8(std::string_view bytes) {
+  for (std::size_t offset = 0; offset < bytes.size();) {
+    if (next_character(bytes, offset) < 0) return false;
+  }
+  return true;
+}
+
+std::string to_utf8(std::string_view bytes) {
+  std::string text;
+  text.reserve(bytes.size());
+  for (std::size_t offset = 0; offset < bytes.size();) {
+    const std::size_t start = offset;
+    const bool valid = next_character(bytes, offset) >= 0;
+    text += valid ? bytes.substr(start, offset - start) : "\uFFFD";
+  }
+  return text;
+}
+
+}  // namespace weir

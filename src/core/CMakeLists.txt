@@ -1,0 +1,1 @@
+weir_module(core USES weir_base)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace weir {
+
+// Joins the parts of a key. No name holds a control character, so keys cannot collide.
+inline constexpr char key_separator = '\x1f';
+
+// Throws unless `text` can name a user, tenant, session or the like: at most 256 bytes of UTF-8, with no
+// control character. `field` is for the error.
+void check_name(std::string_view field, std::string_view text);
+
+struct User {
+  std::string tenant;  // Empty for none.
+  std::string name;
+
+  [[nodiscard]] std::string key() const { return tenant + key_separator + name; }
+  static User from_key(std::string_view key);
+  // The tenant, or the user where there is none. All that an owner has lies in one partition.
+  [[nodiscard]] std::string owner() const { return tenant.empty() ? key() : tenant; }
+
+  auto operator<=>(const User&) const = default;
+};
+
+// Part of the stored format: job ids name their partition.
+inline constexpr std::size_t partition_count = 32;
+std::size_t partition_of(const User& user);
+
+using JobId = std::string;
+JobId new_job_id(const User& user);
+// Nothing if the text cannot be a job's id.
+std::optional<std::size_t> partition_of_job(std::string_view id);
+
+}  // namespace weir

@@ -1,0 +1,108 @@
+#include "store/filing.hpp"
+
+#include <algorithm>
+
+namespace weir {
+namespace {
+
+constexpr std::string_view deferred_state = "deferred", dead_state = "dead";
+
+std::string join_key(std::string_view first, const auto&... rest) {
+  std::string key{first};
+  ((key.append(1, key_separator) += rest), ...);
+  return key;
+}
+
+void add_counts(std::vector<CounterChange>& changes, const Job& job, std::int64_t delta) {
+  const auto add = [&](std::string name, bool in_census) {
+    const auto found = std::ranges::find(changes, name, &CounterChange::name);
+    if (found != changes.end()) {
+      found->delta += delta;
+    } else {
+      changes.push_back({.name = std::move(name), .delta = delta, .in_census = in_census});
+    }
+  };
+  if (job.erasing) return;
+
+  if (!job.ended()) add(counter::unfinished_of_type(job.user, job.type), false);
+  if (job.status == Status::pending) add(counter::pending_of_user(job.user), false);
+  if (job.status == Status::running) {
+    add(counter::running_of_user(job.user), false);
+    if (!job.user.tenant.empty()) add(counter::running_of_tenant(job.user.tenant), false);
+  }
+  add(join_key(job.type, job.deferred() ? deferred_state : statuses[job.status]), true);
+  if (job.dead) add(join_key(job.type, dead_state), true);
+}
+
+}  // namespace
+
+std::string shelf::of_status(Status status) { return join_key("s", statuses[status]); }
+std::string shelf::of_user(const User& user) { return join_key("u", user.key()); }
+std::string shelf::unfinished_of(const User& user) { return join_key("o", user.key()); }
+std::string shelf::of_ref(std::string_view ref) { return join_key("r", ref); }
+std::string shelf::of_key(const User& user, std::string_view key) { return join_key("k", user.key(), key); }
+std::string shelf::dead() { return "dead"; }
+std::string shelf::deferred() { return "deferred"; }
+std::string shelf::claimable(std::string_view type, Priority priority) {
+  return join_key("q", type, priorities[priority]);
+}
+std::string shelf::ended_of_owner(const User& user) { return join_key("e", user.owner()); }
+std::string shelf::due() { return "due"; }
+
+std::vector<Filing> filings(const Job& job) {
+  std::vector<Filing> found;
+  if (job.due_at) found.push_back({shelf::due(), *job.due_at});
+  if (job.erasing) return found;
+
+  found.push_back({shelf::of_status(job.status), job.created_at});
+  found.push_back({shelf::of_user(job.user), job.created_at});
+  if (!job.ended()) found.push_back({shelf::unfinished_of(job.user), job.created_at});
+  if (!job.ref.empty()) found.push_back({shelf::of_ref(job.ref), job.created_at});
+  if (job.receipt) found.push_back({shelf::of_key(job.user, job.receipt->key), job.created_at});
+  if (job.dead) found.push_back({shelf::dead(), job.created_at});
+  if (job.deferred()) found.push_back({shelf::deferred(), job.created_at});
+  if (job.claimable()) found.push_back({shelf::claimable(job.type, job.priority), job.status_since});
+  if (job.finished_at) found.push_back({shelf::ended_of_owner(job.user), *job.finished_at});
+  std::ranges::sort(found);
+  return found;
+}
+
+Refiling refile(const std::optional<Job>& before, const Job& after) {
+  const auto old_places = before ? filings(*before) : std::vector<Filing>{};
+  const auto new_places = filings(after);
+  Refiling refiling;
+  std::ranges::set_difference(new_places, old_places, std::back_inserter(refiling.added));
+  std::ranges::set_difference(old_places, new_places, std::back_inserter(refiling.removed));
+  return refiling;
+}
+
+std::string counter::running_of_user(const User& user) { return join_key("r", user.key()); }
+std::string counter::running_of_tenant(std::string_view tenant) { return join_key("t", tenant); }
+std::string counter::pending_of_user(const User& user) { return join_key("p", user.key()); }
+std::string counter::unfinished_of_type(const User& user, std::string_view type) {
+  return join_key("o", user.key(), type);
+}
+std::string counter::bytes_of_owner(const User& user) { return join_key("b", user.owner()); }
+
+std::vector<CounterChange> recount(const std::optional<Job>& before, const Job& after) {
+  std::vector<CounterChange> changes;
+  add_counts(changes, after, 1);
+  if (before) add_counts(changes, *before, -1);
+  std::erase_if(changes, [](const CounterChange& change) { return change.delta == 0; });
+  return changes;
+}
+
+Census read_census(const std::map<std::string, std::int64_t>& counters) {
+  Census census;
+  for (const auto& [name, count] : counters) {
+    std::string_view state = name;
+    TypeCensus& type = census[std::string{take_until(state, key_separator)}];
+    if (state == deferred_state) type.deferred = count;
+    if (state == dead_state) type.dead = count;
+    if (const auto status = statuses.find(state))
+      type.by_status.at(static_cast<std::size_t>(*status)) = count;
+  }
+  return census;
+}
+
+}  // namespace weir

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "store/store.hpp"
+
+// Where a job is indexed and counted. Both engines file by these rules, so they are written once. The names
+// are part of the stored format.
+namespace weir {
+
+namespace shelf {
+
+// By the time of submitting.
+std::string of_status(Status status);
+std::string of_user(const User& user);
+std::string unfinished_of(const User& user);
+std::string of_ref(std::string_view ref);
+std::string of_key(const User& user, std::string_view idempotency_key);
+std::string dead();
+std::string deferred();
+// By the time of queueing.
+std::string claimable(std::string_view type, Priority priority);
+// By the time of ending.
+std::string ended_of_owner(const User& user);
+// By Job::due_at.
+std::string due();
+
+}  // namespace shelf
+
+struct Filing {
+  std::string shelf;
+  Time time;
+  auto operator<=>(const Filing&) const = default;
+};
+
+// Sorted.
+std::vector<Filing> filings(const Job& job);
+
+struct Refiling {
+  std::vector<Filing> added, removed;
+};
+Refiling refile(const std::optional<Job>& before, const Job& after);
+
+namespace counter {
+
+std::string running_of_user(const User& user);
+std::string running_of_tenant(std::string_view tenant);
+std::string pending_of_user(const User& user);
+std::string unfinished_of_type(const User& user, std::string_view type);
+// Kept by the store itself, from the bytes of commits and appends.
+std::string bytes_of_owner(const User& user);
+
+}  // namespace counter
+
+// Without ceilings; the caller adds those that apply.
+std::vector<CounterChange> recount(const std::optional<Job>& before, const Job& after);
+
+// What census() says, by type. A deferred job counts as deferred and not as pending.
+struct TypeCensus {
+  std::array<std::int64_t, statuses.names.size()> by_status{};
+  std::int64_t deferred = 0, dead = 0;
+
+  [[nodiscard]] std::int64_t of(Status status) const {
+    return by_status.at(static_cast<std::size_t>(status));
+  }
+};
+using Census = std::map<std::string, TypeCensus>;
+Census read_census(const std::map<std::string, std::int64_t>& counters);
+
+}  // namespace weir

@@ -1,0 +1,52 @@
+#include "net/tls.hpp"
+
+#include <stdexcept>
+
+#include <openssl/x509v3.h>
+
+namespace weir::net {
+
+std::shared_ptr<boost::asio::ssl::context> make_tls_context(const TlsFiles& files) {
+  using Context = boost::asio::ssl::context;
+  auto context = std::make_shared<Context>(Context::tls_client);
+  SSL_CTX_set_min_proto_version(context->native_handle(), TLS1_2_VERSION);
+  context->set_verify_mode(Context::verify_peer);
+
+  boost::system::error_code error;
+  const auto check = [&](const std::string& what) {
+    if (error) throw std::runtime_error{"cannot use " + what + " for TLS: " + error.message()};
+  };
+  if (files.ca.empty()) {
+    context->set_default_verify_paths(error);
+    check("the system's certificate authorities");
+  } else {
+    context->load_verify_file(files.ca, error);
+    check("the authorities in " + files.ca);
+  }
+  if (!files.certificate.empty()) {
+    context->use_certificate_chain_file(files.certificate, error);
+    check("the certificate in " + files.certificate);
+    const std::string& key = files.key.empty() ? files.certificate : files.key;
+    context->use_private_key_file(key, Context::pem, error);
+    check("the key in " + key);
+  }
+  return context;
+}
+
+void expect_tls_host(SSL* connection, const std::string& host) {
+  // An address is checked as one, and must not be sent as a server name.
+  if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(connection), host.c_str()) == 1) return;
+  SSL_set_hostflags(connection, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+  if (SSL_set1_host(connection, host.c_str()) != 1 ||
+      SSL_set_tlsext_host_name(connection, host.c_str()) != 1) {
+    throw std::runtime_error{"TLS cannot use the host name " + host};
+  }
+}
+
+std::string tls_failure(const SSL* connection, const boost::system::error_code& error) {
+  const long verdict = SSL_get_verify_result(connection);
+  if (verdict == X509_V_OK) return "TLS handshake failed: " + error.message();
+  return std::string{"its certificate is not trusted: "} + X509_verify_cert_error_string(verdict);
+}
+
+}  // namespace weir::net

@@ -1,0 +1,7 @@
+weir_module(cli USES
+  weir_net
+)
+
+add_executable(weir main.cpp)
+target_link_libraries(weir PRIVATE weir_cli)
+install(TARGETS weir)

@@ -1,0 +1,12 @@
+#include "cli/commands.hpp"
+
+namespace weir::cli {
+
+Command program() {
+  return {.name = "weir",
+          .summary = "Runs long jobs and streams what they report.",
+          .subcommands = {},
+          .footer = "Clients find the server by WEIR_URL (default http://127.0.0.1:7480) and WEIR_KEY."};
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+// Each subcommand is described in a file of its own.
+namespace weir::cli {
+
+// `weir`, with all its subcommands.
+Command program();
+
+}  // namespace weir::cli

@@ -1,0 +1,37 @@
+#include <cstdio>
+
+#include <fmt/core.h>
+
+#include "base/problem.hpp"
+#include "cli/commands.hpp"
+#include "cli/terminal.hpp"
+
+namespace {
+
+using namespace weir::cli;
+
+ExitCode exit_code_for(const weir::Problem& problem) {
+  if (problem.status == 401 || problem.status == 403) return exit_not_allowed;
+  if (problem.status == 429 || problem.status == 503) return exit_try_later;
+  return problem.status < 500 ? exit_bad_input : exit_unreachable;
+}
+
+int complain(ExitCode code, std::string_view message) {
+  std::fputs(fmt::format("weir: {}\n", printable(message)).c_str(), stderr);
+  return code;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return dispatch(program(), std::vector<std::string>{argv + 1, argv + argc});
+  } catch (const Failure& failure) {
+    return complain(failure.code, failure.what());
+  } catch (const weir::Problem& problem) {
+    return complain(exit_code_for(problem),
+                    problem.detail + (problem.hint.empty() ? "" : ". ") + problem.hint);
+  } catch (const std::exception& error) {
+    return complain(exit_error, error.what());
+  }
+}

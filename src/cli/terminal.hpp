@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Showing other people's text on a terminal.
+namespace weir::cli {
+
+// One line that cannot move the cursor, set colours or reorder text: such characters are spelled as escapes.
+std::string printable(std::string_view text);
+// How many columns printable text takes.
+std::size_t columns(std::string_view text);
+// Printable text cut to so many columns, ending in an ellipsis if it was longer.
+std::string fit(std::string_view text, std::size_t max_columns);
+
+// The rows, a heading being the first, in aligned columns. Cells are made printable.
+std::string table(std::vector<std::vector<std::string>> rows);
+
+// Writes to stdout at once, or throws: output lost to a full disk must not pass for success.
+void print(std::string_view text);
+
+}  // namespace weir::cli

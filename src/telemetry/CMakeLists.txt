@@ -1,0 +1,1 @@
+weir_module(telemetry USES weir_base Threads::Threads)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "store/contract/engine.hpp"
+
+namespace weir::contract {
+
+// What every engine must do. An engine's tests link weir_store_contract and say, in this namespace:
+//   INSTANTIATE_TEST_SUITE_P(Mine, StoreContract, testing::Values(EngineKind{"Mine", start_mine}),
+//                            testing::PrintToStringParamName());
+class StoreContract : public testing::TestWithParam<EngineKind> {};
+
+}  // namespace weir::contract

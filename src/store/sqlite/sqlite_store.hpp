@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "store/store.hpp"
+
+namespace weir {
+
+struct SqliteOptions {
+  std::filesystem::path path;
+  bool sync = true;                  // Whether a write reaches the disk before it is acknowledged.
+  std::size_t write_queue = 10'000;  // How many writes may wait; more get store_busy.
+};
+
+// The embedded engine, for one process. open() creates the file and its folder.
+std::unique_ptr<Store> make_sqlite_store(SqliteOptions options);
+
+// Writes a consistent copy that only its owner can read, even while a server writes. Throws if the target
+// exists, and leaves none behind if it fails.
+void backup_sqlite(const std::filesystem::path& database, const std::filesystem::path& target);
+
+}  // namespace weir

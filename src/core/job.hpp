@@ -100,6 +100,7 @@ struct Job {
   std::string previous_lease;    // With its last batch, so that a late repeat is still acknowledged.
   std::uint64_t previous_batch = 0;
   std::vector<Question> questions;
+  std::optional<Payload> state;  // What the last parked attempt left for the next.
   std::optional<Payload> result, error;
   bool dead = false;
   bool erasing = false;  // Gone for callers; the store is still purging it.

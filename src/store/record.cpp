@@ -61,6 +61,7 @@ void fields(auto& visit, std::type_identity<Job>, auto& job) {
   visit("previous_lease", job.previous_lease);
   visit("previous_batch", job.previous_batch);
   visit("questions", job.questions);
+  visit("state", job.state);
   visit("result", job.result);
   visit("error", job.error);
   visit("dead", job.dead);

@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# lint [MODULE...]             Check everything, or only C++ modules (core, net…), js, shell or python
+source scripts/lib/common.sh
+source scripts/lib/node.sh
+source scripts/lib/sources.sh
+
+failures=()
+
+# check NAME COMMAND...: a failure does not stop the checks after it.
+check() {
+  say "$1"
+  "${@:2}" || failures+=("$1")
+}
+
+lint_js() {
+  local config
+  check prettier format_web --check
+  check eslint npx --no -- eslint --max-warnings 0 .
+  for config in $(sources ':(glob)**/tsconfig.json'); do
+    check "tsc $config" npx --no -- tsc --noEmit --project "$config"
+  done
+}
+
+lint_shell() {
+  local files
+  mapfile -t files < <(sources dev .ci/run '*.sh')
+  check shellcheck shellcheck --external-sources "${files[@]}"
+}
+
+# Debian's own Python is named because another on PATH would not see Debian's packages.
+lint_python() {
+  local files
+  mapfile -t files < <(sources '*.py')
+  ((${#files[@]})) || return 0
+  check flake8 /usr/bin/python3 -m flake8 --max-line-length 110 --extend-ignore E203 "${files[@]}"
+  mapfile -t files < <(sources 'sdk/python/*.py' ':!*/tests/*' ':!*/test_*')
+  ((${#files[@]})) || return 0
+  check mypy /usr/bin/python3 -m mypy --strict "${files[@]}"
+}
+
+# lint_cpp [MODULE...]
+lint_cpp() {
+  check clang-format format_cpp --dry-run --Werror
+  cmake --preset asan --log-level=WARNING >/dev/null
+  check clang-tidy nice node scripts/lib/clang-tidy.mjs build/asan "$@"
+}
+
+install_packages build unit lint
+install_npm_packages
+
+if (($# == 0)); then
+  lint_js
+  lint_shell
+  lint_python
+  lint_cpp
+fi
+modules=()
+for name in "$@"; do
+  case $name in
+    js | shell | python) "lint_$name" ;;
+    *) modules+=("$name") ;;
+  esac
+done
+((${#modules[@]} == 0)) || lint_cpp "${modules[@]}"
+
+if ((${#failures[@]})); then
+  say "Failed: ${failures[*]}"
+  exit 1
+fi

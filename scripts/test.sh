@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# test [unit|FILE...]          Run every test, only the unit tests, or some files of tests/
+source scripts/lib/common.sh
+source scripts/lib/node.sh
+source scripts/lib/sources.sh
+
+# Makes what the black-box tests need. Add a preparing step here.
+prepare() {
+  install_packages build test
+  install_npm_packages
+  if [[ -z ${WEIR_BINARY:-} ]]; then
+    say "Building"
+    build release
+  fi
+}
+
+unit_tests() {
+  say "Unit tests, under AddressSanitizer and UndefinedBehaviorSanitizer"
+  build asan
+  ctest --test-dir build/asan --output-on-failure --no-tests=error --parallel "${WEIR_DEV_JOBS:-$(nproc)}"
+}
+
+# black_box_tests FILE...
+# The timeout here bounds a file; tests/support/test.mjs gives each test a shorter one.
+black_box_tests() {
+  say "Black-box tests"
+  node --test --test-concurrency=2 --test-timeout=900000 --test-reporter=spec "$@"
+}
+
+# Add a runner here.
+all_tests() {
+  local files
+  mapfile -t files < <(sources 'tests/*.test.mjs')
+  unit_tests
+  black_box_tests "${files[@]}"
+}
+
+case ${1:-all} in
+  all)
+    install_packages build unit test
+    prepare
+    all_tests
+    ;;
+  unit)
+    install_packages build unit test
+    unit_tests
+    ;;
+  *)
+    prepare
+    black_box_tests "$@"
+    ;;
+esac

@@ -26,7 +26,9 @@ function selectUnits() {
     [`weir_${module}`, `${module}_test`, module].includes(target) || file.includes(`/${module}/CMakeFiles/`);
   const unknown = modules.find((module) => !units.some((unit) => isIn(module, unit)));
   if (unknown) {
-    console.error(`There is no module ${unknown}. The targets are ${units.map((unit) => unit.target).join(", ")}.`);
+    console.error(
+      `There is no module ${unknown}. The targets are ${units.map((unit) => unit.target).join(", ")}.`,
+    );
     process.exit(64);
   }
   return units.filter((unit) => modules.length === 0 || modules.some((module) => isIn(module, unit)));

@@ -1,0 +1,188 @@
+#include "net/link.hpp"
+
+#include <array>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/basic_stream_descriptor.hpp>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+namespace weir::net {
+namespace {
+
+// Assigning an empty string would keep the memory.
+void free_buffer(std::string& buffer) { std::string{}.swap(buffer); }
+
+bool would_block() { return errno == EAGAIN || errno == EINTR; }
+
+}  // namespace
+
+// Asio says when the socket is ready, and we make the calls: its own reads would hold a buffer while waiting.
+struct Link::Descriptor
+    : boost::asio::posix::basic_stream_descriptor<boost::asio::io_context::executor_type> {
+  using basic_stream_descriptor::basic_stream_descriptor;
+};
+
+std::shared_ptr<Link> Link::adopt(UniqueFd socket, Counted slot) {
+  auto link = std::make_shared<Link>(std::move(socket), std::move(slot));
+  link->await_readable();
+  return link;
+}
+
+Link::Link(UniqueFd socket, Counted slot)
+    : descriptor_{std::make_unique<Descriptor>(Loop::current().context(), socket.get())},
+      slot_{std::move(slot)} {
+  socket.release();
+}
+
+Link::~Link() = default;
+
+void Link::await_readable() {
+  if (awaiting_readable_ || ended_ || input_.size() >= input_ceiling) return;
+  awaiting_readable_ = true;
+  descriptor_->async_wait(Descriptor::wait_read, [self = shared_from_this()](boost::system::error_code) {
+    self->awaiting_readable_ = false;
+    if (self->is_open()) self->receive();
+  });
+}
+
+void Link::receive() {
+  std::array<char, input_ceiling> buffer;
+  const ssize_t result =
+      ::recv(descriptor_->native_handle(), buffer.data(), input_ceiling - input_.size(), 0);
+  const auto count = static_cast<std::size_t>(result);
+  if (result < 0) {
+    if (!would_block()) fail(counters()->read_errors);
+  } else if (count == 0) {
+    ended_ = true;
+    notify_all();
+  } else if (!discard_allowance_) {
+    input_.append(buffer.data(), count);
+    changed_.notify();
+  } else if (count <= *discard_allowance_) {
+    *discard_allowance_ -= count;
+  } else {
+    fail(counters()->read_errors);
+  }
+  await_readable();
+}
+
+void Link::consume(std::size_t count) {
+  input_.erase(0, count);
+  await_readable();
+}
+
+void Link::trim_input() {
+  if (input_.empty() && input_.capacity() > 4096) free_buffer(input_);
+}
+
+void Link::discard_input(std::size_t allowance) {
+  discard_allowance_ = allowance;
+  free_buffer(input_);
+  await_readable();
+}
+
+void Link::send(std::initializer_list<std::string_view> pieces) {
+  if (!is_open()) return;
+  const bool was_blocked = unsent() > 0;
+  std::size_t taken = was_blocked ? 0 : send_now(pieces);
+  if (!is_open()) return;
+
+  std::size_t total = 0;
+  for (const std::string_view piece : pieces) total += piece.size();
+  if (taken == total) return;
+
+  unsent_.erase(0, std::exchange(sent_, 0));
+  unsent_.reserve(unsent_.size() + total - taken);
+  for (const std::string_view piece : pieces) {
+    const std::size_t skipped = std::min(taken, piece.size());
+    unsent_ += piece.substr(skipped);
+    taken -= skipped;
+  }
+  if (!was_blocked) await_writable();
+}
+
+std::size_t Link::send_now(std::initializer_list<std::string_view> pieces) {
+  std::array<iovec, 4> parts{};
+  msghdr message{.msg_iov = parts.data()};
+  for (const std::string_view piece : pieces) {
+    if (!piece.empty()) parts.at(message.msg_iovlen++) = {const_cast<char*>(piece.data()), piece.size()};
+  }
+  if (message.msg_iovlen == 0) return 0;
+
+  const ssize_t count = ::sendmsg(descriptor_->native_handle(), &message, MSG_NOSIGNAL);
+  if (count >= 0) return static_cast<std::size_t>(count);
+  if (!would_block()) fail(counters()->write_errors);
+  return 0;
+}
+
+void Link::await_writable() {
+  descriptor_->async_wait(Descriptor::wait_write, [self = shared_from_this()](boost::system::error_code) {
+    if (self->is_open()) self->send_unsent();
+  });
+}
+
+void Link::send_unsent() {
+  sent_ += send_now({std::string_view{unsent_}.substr(sent_)});
+  if (unsent() > 0) {
+    await_writable();
+    return;
+  }
+  free_buffer(unsent_);
+  sent_ = 0;
+  notify_all();
+}
+
+Task<> Link::flush(Duration timeout) {
+  while (unsent() > 0) {
+    const std::size_t before = unsent();
+    const Instant deadline = steady_now() + timeout;
+    while (unsent() > 0 && steady_now() < deadline) co_await changed(deadline);
+    if (unsent() == before) fail(counters()->timeouts);
+  }
+}
+
+void Link::expose_backlog() {
+  constexpr int bytes = 16 * 1024;
+  if (is_open())
+    ::setsockopt(descriptor_->native_handle(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &bytes, sizeof bytes);
+}
+
+void Link::watch(Signal* signal) {
+  watcher_ = signal;
+  if (watcher_ != nullptr && ended_) watcher_->notify();
+}
+
+void Link::stop_sending() {
+  if (is_open()) ::shutdown(descriptor_->native_handle(), SHUT_WR);
+}
+
+void Link::close() {
+  if (!is_open()) return;
+  descriptor_.reset();
+  slot_.release();
+  free_buffer(unsent_);
+  sent_ = 0;
+  ended_ = true;
+  notify_all();
+}
+
+void Link::abort() {
+  constexpr linger at_once{.l_onoff = 1, .l_linger = 0};
+  if (is_open()) ::setsockopt(descriptor_->native_handle(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+  close();
+}
+
+void Link::fail(ServerCounters::Count& cause) {
+  ++cause;
+  failed_ = true;
+  abort();
+}
+
+void Link::notify_all() {
+  changed_.notify();
+  if (watcher_ != nullptr) watcher_->notify();
+}
+
+}  // namespace weir::net

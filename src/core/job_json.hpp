@@ -1,0 +1,22 @@
+#pragma once
+
+#include "base/json.hpp"
+#include "core/job.hpp"
+
+// A job as callers see it. The texts may hold references: see core/reference.hpp.
+namespace weir {
+
+struct JobView {
+  bool for_user_token = false;  // Leaves out what the job's type hides.
+  std::string_view held_by;     // The running limit that keeps it pending, if that is known.
+};
+
+// Unfinished, so that a reply can add to it.
+json::Writer job_json(const Job& job, const JobView& view = {});
+// An object of the answers by key; empty if there are none.
+std::string answers_json(const Job& job);
+
+// The job as the reply to its submit showed it. It must have a receipt.
+Job as_submitted(const Job& job);
+
+}  // namespace weir

@@ -17,8 +17,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
-# Designated initialisers may leave members at their defaults.
-add_compile_options(-Wall -Wextra -Werror -Wno-missing-designated-field-initializers
+# An initialiser may leave members at their defaults.
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers
                     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 add_link_options(-fuse-ld=lld)
 include_directories(src ${PROJECT_BINARY_DIR}/generated)

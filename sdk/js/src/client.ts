@@ -1,0 +1,173 @@
+import { Connection, jobPath, type ConnectionOptions } from "./connection.js";
+import { JobError } from "./errors.js";
+import { defaultTiming, type Timing } from "./reading/follow.js";
+import { feedName } from "./reading/feed.js";
+import { track, type JobView } from "./reading/view.js";
+import { Watch, type WatchOptions } from "./reading/watch.js";
+import { hasEnded, type Job, type Priority, type Status, type TypeOptions } from "./types.js";
+import { jitter, sleep } from "./waiting.js";
+
+export interface WeirOptions extends ConnectionOptions, Partial<Timing> {}
+
+export interface SubmitOptions {
+  /** Required with a key; a token supplies it. */
+  user?: string;
+  tenant?: string;
+  session?: string;
+  priority?: Priority;
+  /** The caller's own label. */
+  ref?: string;
+  /** Default: a random one, so that the SDK's own retries make one job. */
+  idempotencyKey?: string;
+  /** A name under which `recall` finds the job after this tab is reloaded. */
+  remember?: string;
+  signal?: AbortSignal;
+}
+
+export type JobFilter = {
+  user?: string;
+  tenant?: string;
+  type?: string;
+  status?: Status;
+  ref?: string;
+  dead?: boolean;
+  limit?: number;
+  after?: string;
+};
+
+export interface TokenOptions {
+  tenant?: string;
+  session?: string;
+  /** Limits the token to reading this job. */
+  job?: string;
+  ttlMs?: number;
+}
+
+const holdMs = 25_000;
+
+export class Weir {
+  readonly #connection: Connection;
+  readonly #timing: Timing;
+
+  constructor(options: WeirOptions = {}) {
+    this.#connection = new Connection(options);
+    this.#timing = {
+      readyTimeoutMs: options.readyTimeoutMs ?? defaultTiming.readyTimeoutMs,
+      streamAgainMs: options.streamAgainMs ?? defaultTiming.streamAgainMs,
+    };
+  }
+
+  async submit<Input>(type: string, input?: Input, options: SubmitOptions = {}): Promise<Job<Input>> {
+    const { idempotencyKey = randomKey(), remember, signal, ...fields } = options;
+    const job = await this.#connection.send<Job<Input>>({
+      method: "POST",
+      path: "/v1/jobs",
+      headers: { "idempotency-key": idempotencyKey },
+      json: { type, input, ...fields },
+      signal,
+    });
+    if (remember !== undefined) this.remember(remember, job.id);
+    return job;
+  }
+
+  async get<Result = unknown>(id: string, signal?: AbortSignal): Promise<Job<unknown, Result>> {
+    return this.#connection.send({ path: jobPath(id), signal });
+  }
+
+  /** Newest first. Pass `next` as `after` for the following page. */
+  async list(filter: JobFilter = {}): Promise<{ jobs: Job[]; next: string | null }> {
+    return this.#connection.send({ path: "/v1/jobs", query: filter });
+  }
+
+  /** The job's events, each once and in order, whatever happens to the connection. */
+  watch<Result = unknown, Part = unknown>(id: string, options: WatchOptions = {}): Watch<Result, Part> {
+    return new Watch(this.#connection, this.#timing, id, options);
+  }
+
+  /** Calls `onView` with all that a page shows of the job, whenever that changes. Gives the way to stop. */
+  track<Result = unknown, Part = unknown>(
+    id: string,
+    onView: (view: JobView<Result, Part>) => void,
+  ): () => void {
+    return track((options) => this.watch<Result, Part>(id, options), onView);
+  }
+
+  /** Waits, through any outage, for the job's result. Throws a JobError if it failed or was canceled. */
+  async result<Result = unknown>(id: string, { signal }: { signal?: AbortSignal } = {}): Promise<Result> {
+    const fetchJob = (waitMs?: number): Promise<Job<unknown, Result>> => {
+      const timeoutMs = this.#connection.timeoutMs + (waitMs ?? 0);
+      return this.#connection.send(
+        { path: jobPath(id), query: { wait_ms: waitMs }, timeoutMs, signal },
+        Infinity,
+      );
+    };
+    let job = await fetchJob();
+    while (!hasEnded(job.status)) {
+      if (await feedName(this.#connection)) {
+        // Held requests would use up a browser's six connections; the shared stream takes one.
+        for await (const event of this.watch(id, { after: job.head, signal })) void event;
+        job = await fetchJob();
+      } else {
+        job = await fetchJob(holdMs);
+      }
+      if (!hasEnded(job.status)) await sleep(jitter(500), signal);
+    }
+    if (job.status !== "completed") throw new JobError(job);
+    return job.result as Result;
+  }
+
+  async cancel(id: string): Promise<Job> {
+    return this.#connection.send({ method: "POST", path: `${jobPath(id)}/cancel` });
+  }
+
+  /** Answers the `job.input_required` with this key. */
+  async answer(id: string, key: string, data: unknown): Promise<void> {
+    await this.#connection.send({ method: "POST", path: `${jobPath(id)}/input`, json: { key, data } });
+  }
+
+  /** For a back end with the app key: a token that a user's page can hold. */
+  async mintToken(user: string, { ttlMs, ...claims }: TokenOptions = {}): Promise<string> {
+    const json = { user, ...claims, ttl_ms: ttlMs };
+    return (await this.#connection.send<{ token: string }>({ method: "POST", path: "/v1/tokens", json }))
+      .token;
+  }
+
+  async declare(type: string, options: TypeOptions): Promise<void> {
+    await this.#connection.send({
+      method: "PUT",
+      path: `/v1/types/${encodeURIComponent(type)}`,
+      json: options,
+    });
+  }
+
+  remember(name: string, id: string): void {
+    withStorage((storage) => storage.setItem(this.#slot(name), id));
+  }
+
+  /** The id of the job that this tab last remembered under `name`. */
+  recall(name: string): string | undefined {
+    return withStorage((storage) => storage.getItem(this.#slot(name))) ?? undefined;
+  }
+
+  forget(name: string): void {
+    withStorage((storage) => storage.removeItem(this.#slot(name)));
+  }
+
+  #slot(name: string): string {
+    return `weir ${this.#connection.url} ${name}`;
+  }
+}
+
+// crypto.randomUUID is missing from pages served over plain HTTP.
+function randomKey(): string {
+  return Array.from(crypto.getRandomValues(new Uint32Array(4)), (word) => word.toString(36)).join("-");
+}
+
+// Servers and sandboxed frames have no storage, and a job must not be lost for that.
+function withStorage<T>(use: (storage: Storage) => T): T | undefined {
+  try {
+    return use(sessionStorage);
+  } catch {
+    return undefined;
+  }
+}

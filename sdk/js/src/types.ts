@@ -1,0 +1,116 @@
+export type Status = "pending" | "running" | "waiting" | "completed" | "failed" | "canceled";
+export type Priority = "low" | "normal" | "high";
+
+export interface Progress {
+  percent?: number;
+  done?: number;
+  total?: number;
+  message?: string;
+  stage?: string;
+}
+
+export interface Question {
+  key: string;
+  message?: string;
+  schema?: object;
+  park?: boolean;
+}
+
+export interface Failure {
+  message: string;
+  /** Set when Weir, not the worker, ended the job. */
+  reason?: string;
+}
+
+export interface Job<Input = unknown, Result = unknown> {
+  id: string;
+  type: string;
+  user: string;
+  tenant: string | null;
+  session: string | null;
+  ref: string | null;
+  priority: Priority;
+  status: Status;
+  pending_reason: string | null;
+  attempt: number;
+  worker: string | null;
+  input: Input;
+  progress: Progress | null;
+  questions: (Question & { answered: boolean; answer?: unknown })[];
+  state?: unknown;
+  result: Result | null;
+  error: Failure | null;
+  dead: boolean;
+  /** Just before the job's first event. */
+  cursor: string;
+  /** Just after its newest. */
+  head: string;
+  created_at: string;
+  started_at: string | null;
+  last_report_at: string | null;
+  finished_at: string | null;
+  traceparent?: string | null;
+  /** Given when the job was deferred: where its outcome can be read without a token. */
+  result_url?: string;
+}
+
+/** The body of `PUT /v1/types/{name}`. */
+export interface TypeOptions {
+  description?: string;
+  input_schema?: object;
+  public?: boolean;
+  attempts?: number;
+  lease_ms?: number;
+  timeout_ms?: number;
+  max_active_per_user?: number;
+  on_full?: "reject" | "shed" | "defer";
+  [other: string]: unknown;
+}
+
+interface Envelope<Type extends string, Data> {
+  id: string;
+  type: Type;
+  job: string;
+  attempt: number;
+  time: string;
+  data: Data;
+}
+
+export type JobEvent<Result = unknown, Part = unknown> =
+  | Envelope<"job.queued", { type: string; priority: Priority; reason: string }>
+  | Envelope<"job.started", { worker: string | null }>
+  | Envelope<"job.retrying", { reason: string; message: string; delay_ms: number }>
+  | Envelope<"job.progress", Progress>
+  | (Envelope<"job.log", unknown> & { level?: string })
+  | Envelope<"job.partial_result", Part>
+  | Envelope<"job.input_required", Question>
+  | Envelope<"job.input", { key: string; data: unknown }>
+  | Envelope<"job.completed", Result>
+  | Envelope<"job.failed", Failure>
+  | Envelope<"job.canceled", object>
+  | Envelope<"system.gap", { reason?: string }>;
+
+/** What Weir says of one connection. The SDK acts on these itself. */
+export type Notice = Envelope<
+  "system.ready" | "system.limited" | "system.overloaded" | "system.draining" | "system.token_expired",
+  { poll_ms?: number; keepalive_ms?: number; hint?: string }
+>;
+
+export interface Page {
+  events: JobEvent[];
+  cursor: string;
+  done: boolean;
+  poll_ms: number;
+}
+
+export function hasEnded(status: Status): boolean {
+  return status === "completed" || status === "failed" || status === "canceled";
+}
+
+export function isFinal(event: JobEvent): boolean {
+  return event.type === "job.completed" || event.type === "job.failed" || event.type === "job.canceled";
+}
+
+export function percentOf({ percent, done, total }: Progress): number | undefined {
+  return percent ?? (done !== undefined && total ? (100 * done) / total : undefined);
+}

@@ -1,0 +1,53 @@
+import { WeirError } from "./errors.js";
+
+/** Calls `listener` once `signal` is aborted, and gives back the way to stop listening. */
+export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
+  if (signal?.aborted) listener();
+  else signal?.addEventListener("abort", listener, { once: true });
+  return () => signal?.removeEventListener("abort", listener);
+}
+
+/** Wakes whoever waits for something to change. */
+export class Bell {
+  readonly #waiters = new Set<() => void>();
+
+  ring(): void {
+    for (const wake of this.#waiters) wake();
+  }
+
+  /** Gives true when rung, false after `ms`, and throws when aborted. */
+  async wait(ms = Infinity, signal?: AbortSignal): Promise<boolean> {
+    const outcome = deferred<boolean>();
+    const wake = (): void => outcome.resolve(true);
+    const timer = Number.isFinite(ms) ? setTimeout(() => outcome.resolve(false), Math.max(ms, 0)) : undefined;
+    const stopListening = onAbort(signal, wake);
+    this.#waiters.add(wake);
+    const rung = await outcome.promise;
+    this.#waiters.delete(wake);
+    clearTimeout(timer);
+    stopListening();
+    signal?.throwIfAborted();
+    return rung;
+  }
+}
+
+export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  await new Bell().wait(ms, signal);
+}
+
+/** Between one and one and a half times `ms`, so that clients that failed together do not return together. */
+export function jitter(ms: number): number {
+  return ms * (1 + Math.random() / 2);
+}
+
+/** How long to wait after the latest of `failures` in a row: never less than Weir asked for. */
+export function backoff(failures: number, error?: unknown): number {
+  const asked = error instanceof WeirError ? (error.retryAfterMs ?? 0) : 0;
+  return jitter(Math.max(asked, Math.min(125 * 2 ** failures, 8000)));
+}
+
+function deferred<T>(): { promise: Promise<T>; resolve: (value: T) => void } {
+  let resolve!: (value: T) => void;
+  const promise = new Promise<T>((settle) => (resolve = settle));
+  return { promise, resolve };
+}

@@ -1,0 +1,158 @@
+import { hostname } from "node:os";
+
+import { Connection, jobPath, type ConnectionOptions } from "../connection.js";
+import { isTransient, messageOf, WeirError } from "../errors.js";
+import type { TypeOptions } from "../types.js";
+import { backoff, Bell, jitter, sleep } from "../waiting.js";
+import { Reporter, type Claim } from "./reporter.js";
+import { runHandler, type Handler } from "./running-job.js";
+import { stopOnSignals } from "./signals.js";
+
+export interface WorkerOptions extends ConnectionOptions {
+  /** How many jobs run at once. Default: 1. */
+  concurrency?: number;
+  /** Declares the type so. Without it, the type gets Weir's defaults, unless it is declared already. */
+  declare?: TypeOptions;
+  /** Shown in the jobs that it runs. Default: the host's name and the process id. */
+  name?: string;
+  /** How long `stop` lets running jobs finish before it gives them back. Default: 25 s. */
+  graceMs?: number;
+  /** Whether SIGTERM and SIGINT stop it. Default: true. */
+  signals?: boolean;
+  /** Hears of handlers' errors and of trouble reaching Weir. Default: prints them. */
+  onError?: (error: unknown, job?: string) => void;
+}
+
+const claimWaitMs = 25_000;
+const mostClaimed = 100;
+
+/** Starts working jobs of `type`, and goes on through any outage until it is stopped. */
+export function work<Input = unknown>(
+  type: string,
+  handler: Handler<Input>,
+  options: WorkerOptions = {},
+): Worker {
+  return new Worker(type, handler as Handler, options);
+}
+
+/** Runs one pending job here and now, for a task that some other queue has delivered. */
+export async function attach<Input = unknown>(
+  id: string,
+  handler: Handler<Input>,
+  options: ConnectionOptions & Pick<WorkerOptions, "onError"> = {},
+): Promise<void> {
+  const connection = new Connection(options);
+  const claim = await connection.send<Claim<Input>>({ method: "POST", path: `${jobPath(id)}/claim` });
+  const onError = (error: unknown): void => (options.onError ?? printError)(error, id);
+  await runHandler(handler, claim.job, new Reporter(connection, claim, onError), onError);
+}
+
+export class Worker {
+  /** Resolves once it has stopped. Rejects if Weir will not have it, as for a wrong key. */
+  readonly done: Promise<void>;
+  readonly #connection: Connection;
+  readonly #concurrency: number;
+  readonly #onError: (error: unknown, job?: string) => void;
+  readonly #running = new Set<Reporter>();
+  readonly #stopping = new AbortController();
+  readonly #changed = new Bell();
+  #deadline = Infinity;
+
+  constructor(
+    private readonly type: string,
+    private readonly handler: Handler,
+    private readonly options: WorkerOptions,
+  ) {
+    this.#concurrency = options.concurrency ?? 1;
+    if (!Number.isInteger(this.#concurrency) || this.#concurrency < 1) {
+      throw new RangeError(`concurrency must be a whole number from 1, not ${this.#concurrency}`);
+    }
+    this.#connection = new Connection(options);
+    this.#onError = options.onError ?? printError;
+    this.done = this.#run().finally(options.signals === false ? undefined : stopOnSignals(this));
+  }
+
+  /** Claims no more, lets running jobs finish for `graceMs`, and gives the rest back. */
+  stop(graceMs = this.options.graceMs ?? 25_000): Promise<void> {
+    this.#deadline = Math.min(this.#deadline, performance.now() + graceMs);
+    this.#stopping.abort();
+    this.#changed.ring();
+    return this.done;
+  }
+
+  async #run(): Promise<void> {
+    const signal = this.#stopping.signal;
+    try {
+      await this.#persist(() => this.#declare());
+      for (;;) {
+        while (this.#running.size >= this.#concurrency) await this.#changed.wait(Infinity, signal);
+        const claims = await this.#persist(() => this.#claim());
+        for (const claim of claims) this.#start(claim);
+        // A replica that is draining or overloaded answers at once, with nothing.
+        if (claims.length === 0) await sleep(jitter(250), signal);
+      }
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    } finally {
+      while (this.#running.size > 0 && performance.now() < this.#deadline) {
+        await this.#changed.wait(this.#deadline - performance.now());
+      }
+      await Promise.all([...this.#running].map((reporter) => reporter.release()));
+    }
+  }
+
+  async #persist<T>(request: () => Promise<T>): Promise<T> {
+    for (let failures = 1; ; failures++) {
+      try {
+        return await request();
+      } catch (error) {
+        if (!isTransient(error)) throw error;
+        if (failures === 1) this.#onError(error);
+        await sleep(backoff(failures, error), this.#stopping.signal);
+      }
+    }
+  }
+
+  async #declare(): Promise<void> {
+    const { declare } = this.options;
+    try {
+      await this.#connection.once({
+        method: "PUT",
+        path: `/v1/types/${encodeURIComponent(this.type)}`,
+        headers: declare ? {} : { "if-none-match": "*" },
+        json: declare ?? {},
+        signal: this.#stopping.signal,
+      });
+    } catch (error) {
+      if (!(error instanceof WeirError && error.code === "type_exists")) throw error;
+    }
+  }
+
+  async #claim(): Promise<Claim[]> {
+    const max = Math.min(this.#concurrency - this.#running.size, mostClaimed);
+    const worker = this.options.name ?? `${hostname()}:${process.pid}`;
+    const { claims } = await this.#connection.once<{ claims: Claim[] }>({
+      method: "POST",
+      path: "/v1/claims",
+      json: { types: [this.type], max, wait_ms: claimWaitMs, worker },
+      timeoutMs: claimWaitMs + this.#connection.timeoutMs,
+      signal: this.#stopping.signal,
+    });
+    return claims;
+  }
+
+  #start(claim: Claim): void {
+    const onError = (error: unknown): void => this.#onError(error, claim.job.id);
+    const reporter = new Reporter(this.#connection, claim, onError);
+    this.#running.add(reporter);
+    void runHandler(this.handler, claim.job, reporter, onError).finally(() => {
+      this.#running.delete(reporter);
+      this.#changed.ring();
+    });
+  }
+}
+
+function printError(error: unknown, job?: string): void {
+  if (job) console.error(`weir: job ${job}:`, error);
+  else console.error(`weir: ${messageOf(error)}; trying again`);
+}

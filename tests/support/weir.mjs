@@ -128,3 +128,15 @@ export async function startWeir(t, { types = {}, ...options } = {}) {
   for (const [name, definition] of Object.entries(types)) await weir.declare(name, definition);
   return weir;
 }
+
+/** Settings for tests that send more, or faster, than a user may by default. */
+export const unlimited = Object.fromEntries(
+  [
+    "requests_per_user",
+    "requests_per_ip",
+    "running_jobs_per_user",
+    "pending_jobs_per_user",
+    "job_bytes_per_second",
+    "job_events_per_second",
+  ].map((name) => [`limits.${name}`, "off"]),
+);

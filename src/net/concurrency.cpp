@@ -15,7 +15,8 @@ LoopThread::LoopThread(const char* name) : thread_{std::make_unique<Thread>([thi
 }
 
 LoopThread::~LoopThread() {
-  loop_.post([this] { loop_.stop(); });
+  // Two turns, so that coroutines woken by what was posted before can end.
+  loop_.post([this] { loop_.post([this] { loop_.stop(); }); });
 }
 
 Task<Semaphore::Permit> Semaphore::acquire() {

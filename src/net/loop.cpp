@@ -15,7 +15,8 @@ thread_local Loop* running_loop = nullptr;
 
 Task<> stop_after(Loop& loop, Task<> task) {
   co_await task;
-  loop.stop();
+  // Coroutines that the task's last act has woken get their turn, and can end.
+  loop.post([&loop] { loop.stop(); });
 }
 
 }  // namespace

@@ -1,0 +1,51 @@
+#include "net/http_client.hpp"
+
+#include "base/crypto.hpp"
+#include "net/http_call.hpp"
+#include "net/tls.hpp"
+
+namespace weir::net {
+
+struct HttpClient::State : ConnectionPool {};
+
+HttpClient::HttpClient(std::string_view base_url) : HttpClient{base_url, Options{}} {}
+
+HttpClient::HttpClient(std::string_view base_url, Options options) : state_{std::make_shared<State>()} {
+  auto url = Url::parse(base_url);
+  if (!url || !url->is_http()) {
+    // What stands before an @ may be a password.
+    const std::string_view shown = base_url.substr(base_url.rfind('@') + 1);
+    throw std::invalid_argument{"`" + std::string{shown} + "` is not an http:// or https:// URL"};
+  }
+  if (!url->user.empty() && !find_header(options.headers, "Authorization")) {
+    options.headers.emplace_back("Authorization", "Basic " + to_base64(url->user + ":" + url->password));
+  }
+  if (url->scheme == "https") state_->tls = make_tls_context({.ca = options.ca_file});
+  state_->url = std::move(*url);
+  state_->options = std::move(options);
+}
+
+HttpClient::~HttpClient() = default;
+
+const Url& HttpClient::url() const { return state_->url; }
+
+Task<Response> HttpClient::send(ClientRequest request) {
+  const Instant deadline = steady_now() + request.timeout;
+  HttpCall call{state_};
+  co_await call.await_turn(deadline);
+  co_await call.begin(request, deadline);
+  std::string body = co_await call.read_rest(deadline);
+  co_return Response{.status = call.status(), .headers = call.take_headers(), .body = std::move(body)};
+}
+
+Task<std::unique_ptr<ResponseStream>> HttpClient::open(ClientRequest request) {
+  auto call = std::make_unique<HttpCall>(state_);
+  co_await call->begin(request, steady_now() + request.timeout);
+  co_return call;
+}
+
+void HttpClient::interrupt() {
+  for (HttpCall* call : state_->calls) call->interrupt();
+}
+
+}  // namespace weir::net

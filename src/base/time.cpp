@@ -27,6 +27,8 @@ std::optional<Time> parse_time(std::string_view text) {
   std::tm fields{};
   const char* rest = strptime(terminated.c_str(), "%Y-%m-%dT%H:%M:%S", &fields);
   if (rest == nullptr) return std::nullopt;
+  const auto date = std::chrono::year{fields.tm_year + 1900} / (fields.tm_mon + 1) / fields.tm_mday;
+  if (!date.ok()) return std::nullopt;
 
   Duration fraction{};
   if (*rest == '.') {

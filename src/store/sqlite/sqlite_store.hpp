@@ -11,6 +11,9 @@ struct SqliteOptions {
   std::filesystem::path path;
   bool sync = true;                  // Whether a write reaches the disk before it is acknowledged.
   std::size_t write_queue = 10'000;  // How many writes may wait; more get store_busy.
+  // With less room than this on the disk, only essential writes pass. By default 128 MiB, or an eighth of a
+  // small disk.
+  std::optional<std::uint64_t> disk_reserve;
 };
 
 // The embedded engine, for one process. open() creates the file and its folder.

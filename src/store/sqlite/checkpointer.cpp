@@ -1,0 +1,59 @@
+#include "store/sqlite/checkpointer.hpp"
+
+#include <fmt/format.h>
+
+namespace weir::sqlite {
+namespace {
+
+constexpr int page_bytes = 4096;
+constexpr int usual_pages = (32 << 20) / page_bytes;
+constexpr int most_pages = (1 << 30) / page_bytes;
+// A checkpoint that a long read defeats has held up the writer for nothing.
+constexpr Duration retry_gap = 1s;
+
+}  // namespace
+
+Checkpointer::Checkpointer(const std::filesystem::path& path, Connection& writer)
+    : writer_{writer}, copier_{path}, due_at_{usual_pages} {
+  copier_.value<std::int64_t>("read_probe");  // A connection cannot checkpoint before it has read.
+  writer_.run_script(fmt::format("PRAGMA journal_size_limit = {}", 2 * usual_pages * page_bytes));
+  const auto note_pages = [](void* pages, sqlite3*, const char*, int count) {
+    *static_cast<int*>(pages) = count;
+    return SQLITE_OK;
+  };
+  sqlite3_wal_hook(writer_.handle(), note_pages, &pages_);
+}
+
+Checkpointer::~Checkpointer() { sqlite3_wal_hook(writer_.handle(), nullptr, nullptr); }
+
+void Checkpointer::keep_up() {
+  if (copying_.valid()) {
+    const bool outrun = pages_ >= due_at_ + usual_pages;
+    if (outrun || copying_.wait_for(0s) == std::future_status::ready) finish(SQLITE_CHECKPOINT_RESTART);
+  } else if (log_is_full()) {
+    empty_log();
+  } else if (pages_ >= due_at_) {
+    copying_ = std::async(std::launch::async, [this] {
+      sqlite3_wal_checkpoint_v2(copier_.handle(), "main", SQLITE_CHECKPOINT_PASSIVE, nullptr, nullptr);
+    });
+  } else if (pages_ < usual_pages) {
+    due_at_ = usual_pages;
+  }
+}
+
+void Checkpointer::empty_log() {
+  if (steady_now() - last_try_ < retry_gap) return;
+  finish(SQLITE_CHECKPOINT_TRUNCATE);
+  last_try_ = steady_now();
+}
+
+bool Checkpointer::log_is_full() const { return pages_ >= most_pages; }
+
+// A failure loses nothing: the pages stay in the log until a later try.
+void Checkpointer::finish(int mode) {
+  if (copying_.valid()) copying_.get();
+  if (sqlite3_wal_checkpoint_v2(writer_.handle(), "main", mode, nullptr, nullptr) == SQLITE_OK) pages_ = 0;
+  due_at_ = pages_ + usual_pages;
+}
+
+}  // namespace weir::sqlite

@@ -1,0 +1,87 @@
+#include "store/sqlite/indexes.hpp"
+
+#include <algorithm>
+
+namespace weir::sqlite {
+namespace {
+
+// The mark just before the first that the scan may give.
+ShelfMark start_of(const Scan& scan) {
+  if (!scan.newest_first) return scan.after.value_or(ShelfMark{.time = Time::min()});
+  const ShelfMark past_every_id{.time = scan.until.value_or(Time::max()), .job = "\xff"};
+  return std::min(scan.after.value_or(past_every_id), past_every_id);
+}
+
+// Merges one partition's marks into those found so far, reading no further than can matter.
+void scan_partition(Connection& db, const Scan& scan, std::size_t partition, std::vector<ShelfMark>& found) {
+  const auto sooner = [&](const ShelfMark& a, const ShelfMark& b) {
+    return scan.newest_first ? b < a : a < b;
+  };
+  const ShelfMark start = start_of(scan);
+  const Query query = scan.newest_first ? Query{"filings_before"} : Query{"filings_after"};
+  Rows rows = db.query(query, scan.shelf, partition, start.time, start.job);
+
+  const std::size_t earlier = found.size();
+  const auto last_wanted = found.size() == scan.limit ? std::optional{found.back()} : std::nullopt;
+  ShelfMark mark;
+  for (std::size_t taken = 0; taken < scan.limit && rows.next(mark.time, mark.job); ++taken) {
+    if ((scan.until && mark.time > *scan.until) || (last_wanted && sooner(*last_wanted, mark))) break;
+    found.push_back(mark);
+  }
+  if (found.size() > earlier) std::ranges::sort(found, sooner);
+  found.resize(std::min(found.size(), scan.limit));
+}
+
+}  // namespace
+
+void move_on_shelves(Connection& db, const Job& job, const Refiling& refiling) {
+  const std::size_t partition = partition_of(job.user);
+  for (const auto& [shelf, time] : refiling.removed) db.run("erase_filing", shelf, partition, time, job.id);
+  for (const auto& [shelf, time] : refiling.added) db.run("add_filing", shelf, partition, time, job.id);
+}
+
+bool shelf_is_empty(Connection& db, std::size_t partition, const std::string& shelf) {
+  return !db.query("any_filing", shelf, partition).next();
+}
+
+std::vector<ShelfMark> scan(Connection& db, const Scan& scan) {
+  std::vector<ShelfMark> found;
+  if (scan.limit == 0) return found;
+  for (std::size_t partition = 0; partition < partition_count; ++partition) {
+    if (scan.partition.value_or(partition) == partition) scan_partition(db, scan, partition, found);
+  }
+  return found;
+}
+
+std::int64_t read_counter(Connection& db, std::size_t partition, const std::string& name) {
+  return db.value<std::int64_t>("find_counter", name, partition).value_or(0);
+}
+
+bool passes_ceiling(Connection& db, std::size_t partition, const CounterChange& change) {
+  return change.ceiling && change.delta > 0 &&
+         read_counter(db, partition, change.name) + change.delta > *change.ceiling;
+}
+
+void count(Connection& db, std::size_t partition, const CounterChange& change) {
+  db.run("add_to_counter", change.name, partition, change.delta, change.in_census);
+  db.run("erase_counter_at_zero", change.name, partition);
+}
+
+void count_bytes(Connection& db, const User& user, std::int64_t delta) {
+  if (delta == 0) return;
+  const std::string name = counter::bytes_of_owner(user);
+  const std::size_t partition = partition_of(user);
+  db.run("add_to_counter", name, partition, delta, false);
+  // Bytes are never negative, so an append is spared this statement.
+  if (delta < 0) db.run("erase_counter_at_zero", name, partition);
+}
+
+std::map<std::string, std::int64_t> census(Connection& db) {
+  std::map<std::string, std::int64_t> sums;
+  Rows rows = db.query("census");
+  std::string name;
+  for (std::int64_t sum = 0; rows.next(name, sum);) sums.emplace(name, sum);
+  return sums;
+}
+
+}  // namespace weir::sqlite

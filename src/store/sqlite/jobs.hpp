@@ -1,0 +1,24 @@
+#pragma once
+
+#include "store/sqlite/logs.hpp"
+#include "store/sqlite/ready_queue.hpp"
+
+// Store's operations on jobs, each inside a transaction of the caller's. The writes check every guard before
+// they change anything, and set `first` and `last_progress` in the entries that they store.
+namespace weir::sqlite {
+
+template <typename Reply>
+struct Written {
+  Reply reply;
+  LogWrite log;
+};
+
+std::optional<Job> load(Connection& db, const JobId& id);
+std::vector<Job> load_claimable(Connection& db, std::span<const JobId> ids);
+Written<Committed> commit(Connection& db, Term term, Commit& commit);
+Written<Appended> append(Connection& db, Term term, Append& append);
+bool purge(Connection& db, const JobId& id);
+
+void load_contenders(Connection& db, ReadyQueue& queue);
+
+}  // namespace weir::sqlite

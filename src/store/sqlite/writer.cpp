@@ -1,0 +1,122 @@
+#include "store/sqlite/writer.hpp"
+
+#include <algorithm>
+
+#include <pthread.h>
+
+#include "telemetry/log.hpp"
+
+namespace weir::sqlite {
+namespace {
+
+constexpr Duration disk_check_gap = 20ms, report_gap = 10s;
+
+// The default reserve has room for a log of the usual size and for copying it.
+std::uint64_t reserve_of(const std::filesystem::space_info& disk) {
+  return std::min<std::uint64_t>(128 << 20, disk.capacity / 8);
+}
+
+}  // namespace
+
+Writer::Writer(Connection db, const SqliteOptions& options, OperationQueue& queue,
+               std::function<void()> after_group)
+    : options_{options},
+      queue_{queue},
+      after_group_{std::move(after_group)},
+      db_{std::move(db)},
+      checkpointer_{options.path, db_} {
+  // NORMAL can lose the newest commits in a power cut, but unlike OFF it cannot corrupt the file.
+  db_.run_script(options.sync ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+  // Debian's SQLite would otherwise write zeros over every page that erasing frees.
+  db_.run_script("PRAGMA secure_delete = FAST; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192");
+  queue_.open();
+  thread_ = std::jthread{[this] { serve(); }};
+}
+
+void Writer::serve() {
+  pthread_setname_np(pthread_self(), "sqlite-write");
+  for (Group group = queue_.take(); !group.empty(); group = queue_.take()) {
+    write(group);
+    after_group_();
+    queue_.finish(group);
+    checkpointer_.keep_up();
+  }
+}
+
+void Writer::write(Group group) {
+  if (const auto refusal = shortage()) {
+    report(refusal);
+    for (Operation* operation : group) {
+      if (!operation->work.essential) operation->error = refusal;
+    }
+    std::erase_if(group, [](const Operation* operation) { return operation->error != nullptr; });
+  }
+  if (group.empty()) return;
+
+  // A savepoint for each operation would cost every write a copy of its pages. Guards refuse before they
+  // write, so failures are rare, and then each operation gets a transaction of its own.
+  const auto error = transact(group);
+  if (!error) return;
+  report(error);
+  checkpointer_.empty_log();
+  for (auto next = group.begin(); next != group.end(); ++next) {
+    (*next)->error = transact({next, 1});
+    if (sqlite3_errcode(db_.handle()) == SQLITE_BUSY) {
+      // Each of the others would wait as long for the same lock.
+      for (Operation* operation : Operations{next, group.end()}) operation->error = (*next)->error;
+      return;
+    }
+  }
+}
+
+std::exception_ptr Writer::transact(Operations operations) {
+  try {
+    Transaction transaction{db_, "begin_writing"};
+    for (const Operation* operation : operations) operation->work.run(db_);
+    transaction.commit();
+  } catch (...) {
+    return current_store_error();
+  }
+  for (const Operation* operation : operations) {
+    if (operation->work.committed) operation->work.committed();
+  }
+  return nullptr;
+}
+
+std::exception_ptr Writer::shortage() try {
+  if (checkpointer_.log_is_full()) {
+    throw store_problem("store_busy",
+                        "a long read, such as a backup, has filled the database's write-ahead log");
+  }
+  if (disk_is_low()) throw store_problem("store_full", "the disk that holds the database is nearly full");
+  return nullptr;
+} catch (...) {
+  return current_store_error();
+}
+
+bool Writer::disk_is_low() {
+  const Instant now = steady_now();
+  if (now - disk_checked_ < disk_check_gap) return disk_was_low_;
+  disk_checked_ = now;
+
+  std::error_code unknown;  // Then every figure is the largest possible, and the write itself will tell.
+  const auto disk = std::filesystem::space(options_.path, unknown);
+  const std::uint64_t reserve = options_.disk_reserve.value_or(reserve_of(disk));
+  // Erasing frees pages inside the file, not on the disk.
+  disk_was_low_ =
+      disk.available < reserve && disk.available + *db_.value<std::uint64_t>("reusable_bytes") < reserve;
+  return disk_was_low_;
+}
+
+void Writer::report(const std::exception_ptr& error) {
+  if (steady_now() - last_report_ < report_gap) return;
+  last_report_ = steady_now();
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& cause) {
+    log::error("writes to the database are failing",
+               json::Writer{}.add("path", options_.path.string()).add("cause", cause.what()));
+  }
+}
+
+}  // namespace weir::sqlite

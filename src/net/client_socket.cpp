@@ -13,6 +13,8 @@ namespace {
 using boost::asio::ip::tcp;
 using boost::system::error_code;
 
+bool is_tls_refusal(error_code error) { return error.category() == boost::asio::error::get_ssl_category(); }
+
 // Lets a coroutine await an Asio operation.
 struct Completion {
   auto handler() {
@@ -103,7 +105,8 @@ Task<> ClientSocket::State::shake_hands(const std::string& host, Instant deadlin
   tls->async_handshake(boost::asio::ssl::stream_base::client, handshake.handler());
   co_await finish(handshake, deadline);
   if (handshake.error) {
-    throw NetworkError{NetworkError::Kind::unreachable, tls_failure(tls->native_handle(), handshake.error)};
+    throw NetworkError{NetworkError::Kind::unreachable, tls_failure(tls->native_handle(), handshake.error),
+                       is_tls_refusal(handshake.error)};
   }
 }
 
@@ -111,7 +114,7 @@ namespace {
 
 void throw_if_failed(error_code error) {
   if (error == boost::asio::error::timed_out) throw NetworkError{NetworkError::Kind::timed_out, "timed out"};
-  if (error) throw NetworkError{NetworkError::Kind::broken, error.message()};
+  if (error) throw NetworkError{NetworkError::Kind::broken, error.message(), is_tls_refusal(error)};
 }
 
 }  // namespace

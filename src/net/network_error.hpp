@@ -14,9 +14,11 @@ struct NetworkError : std::runtime_error {
     too_large,
   };
 
-  NetworkError(Kind kind, const std::string& what) : std::runtime_error{what}, kind{kind} {}
+  NetworkError(Kind kind, const std::string& what, bool tls_refused = false)
+      : std::runtime_error{what}, kind{kind}, tls_refused{tls_refused} {}
 
   Kind kind;
+  bool tls_refused;  // One end did not accept the other, so trying again will not help.
 };
 
 }  // namespace weir::net

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include <boost/asio/ssl/context.hpp>
 #include <openssl/x509v3.h>
 
 namespace weir::net {

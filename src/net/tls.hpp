@@ -3,9 +3,16 @@
 #include <memory>
 #include <string>
 
-#include <boost/asio/ssl/context.hpp>
+#include <openssl/types.h>
 
-// The client's side of TLS. Only the .cpp files of this folder include this.
+namespace boost::asio::ssl {
+class context;
+}
+namespace boost::system {
+class error_code;
+}
+
+// The client's side of TLS.
 namespace weir::net {
 
 struct TlsFiles {

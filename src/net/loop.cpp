@@ -44,8 +44,9 @@ bool Loop::is_current() const { return running_loop == this; }
 
 void Loop::run() {
   Loop* outer = std::exchange(running_loop, this);
-  const auto keep_running = boost::asio::make_work_guard(state_->context);
+  auto keep_running = boost::asio::make_work_guard(state_->context);
   state_->context.run();
+  keep_running.reset();  // Running out of work stops the context, so this comes before the restart.
   state_->context.restart();
   running_loop = outer;
 }

@@ -1,0 +1,103 @@
+#include "store/contract/contract.hpp"
+
+// Purging jobs, and the life of blobs.
+namespace weir::contract {
+
+TEST_P(StoreContract, PurgingLeavesNothingOfTheJobAndAllOfTheOthers) {
+  const Blob blob{7, 4};
+  const Job other = report(add_running(ann), "kept");
+  Commit commit = commit_of(std::nullopt, new_job(ann));
+  commit.blobs = {blob};
+  commit.bytes = 4;
+  run(store->put_chunk(commit.job.id, blob, 0, "data", false, now));
+  const Job job = mark_erasing(complete(report(claim(save(commit)), "erased")));
+  report(other, "later");
+  purge(job);
+
+  EXPECT_FALSE(run(store->load(job.id)));
+  EXPECT_FALSE(run(store->get_chunk(job.id, blob, 0)));
+  EXPECT_EQ(on_shelf(shelf::due()), Ids{});
+  EXPECT_EQ(on_shelf(shelf::of_user(ann)), Ids{other.id});
+  EXPECT_EQ(count(ann, counter::bytes_of_owner(ann)), 9);
+  EXPECT_EQ(lines_of(read(ann)), (Texts{"kept", "later"}));
+  EXPECT_EQ(read(ann).log.floor, job.extent.head.seq);
+
+  EXPECT_TRUE(run(store->purge(job)));
+  EXPECT_EQ(count(ann, counter::bytes_of_owner(ann)), 9);
+}
+
+TEST_P(StoreContract, ALargeJobIsPurgedInPartsWithTheFloorRaisedFirst) {
+  Job job = add_running(ann);
+  run(store->append(append_of(job, std::vector(2000, entry_of(job.id, "line")))));
+  job = mark_erasing(reload(job));
+
+  EXPECT_FALSE(run(store->purge(job)));
+  EXPECT_EQ(read(ann).log.floor, 2000U);
+  reopen();
+  EXPECT_EQ(on_shelf(shelf::due()), Ids{job.id});
+  purge(reload(job));
+  EXPECT_EQ(lines_of(read(ann)), Texts{});
+}
+
+TEST_P(StoreContract, TheFloorNeverFallsAndTheLogOutlivesItsJobs) {
+  const Job older = complete(add_running(ann)), newer = complete(add_running(ann));
+  purge(mark_erasing(newer));
+  purge(mark_erasing(older));
+  EXPECT_EQ(read(ann).log.floor, 2U);
+  EXPECT_EQ(report(add_running(ann), "next").extent.head, (Cursor{newer.extent.head.epoch, 3}));
+}
+
+TEST_P(StoreContract, ChunksComeBackByJobBlobAndIndex) {
+  const JobId job = new_job_id(ann);
+  const std::string whole(chunk_bytes, 'x');
+  const Blob blob{(1ULL << 48) - 1, chunk_bytes + every_byte().size()};
+  run(store->put_chunk(job, blob, 1, every_byte(), false, now));
+  run(store->put_chunk(job, blob, 0, whole, true, now));
+  run(store->put_chunk(job, blob, 0, whole, false, now));
+
+  EXPECT_EQ(run(store->get_chunk(job, blob, 0)), whole);
+  EXPECT_EQ(run(store->get_chunk(job, blob, 1)), every_byte());
+  EXPECT_FALSE(run(store->get_chunk(job, blob, 2)));
+  EXPECT_FALSE(run(store->get_chunk(job, {blob.id - 1, blob.size}, 0)));
+  EXPECT_FALSE(run(store->get_chunk(new_job_id(ann), blob, 0)));
+}
+
+TEST_P(StoreContract, ABlobLastsOnlyIfAStoredWriteKeepsIt) {
+  const Job job = add_running(ann);
+  const Blob committed{1, 4}, appended{2, 4}, refused{3, 4}, forgotten{4, 4};
+  for (const Blob& blob : {committed, appended, refused, forgotten}) {
+    run(store->put_chunk(job.id, blob, 0, "data", false, now));
+  }
+  Commit commit = commit_of(job, job);
+  commit.blobs = {committed};
+  save(commit);
+  Append append = append_of(job);
+  append.blobs = {appended};
+  run(store->append(append));
+  append.blobs = {refused};
+  append.batch = 5;
+  run(store->append(append));
+
+  run(store->sweep(now + Store::unkept_blob_life - 1s));
+  EXPECT_TRUE(run(store->get_chunk(job.id, forgotten, 0)));
+  run(store->sweep(now + Store::unkept_blob_life));
+  EXPECT_TRUE(run(store->get_chunk(job.id, committed, 0)));
+  EXPECT_TRUE(run(store->get_chunk(job.id, appended, 0)));
+  EXPECT_FALSE(run(store->get_chunk(job.id, refused, 0)));
+  EXPECT_FALSE(run(store->get_chunk(job.id, forgotten, 0)));
+}
+
+TEST_P(StoreContract, RepeatedSweepsFreeABlobOfAnySize) {
+  const JobId job = new_job_id(ann);
+  const Blob blob{1, 300 * chunk_bytes};
+  std::vector<Task<>> writes;
+  for (std::size_t index = 0; index < blob.chunks(); ++index) {
+    writes.push_back(store->put_chunk(job, blob, index, "data", false, now));
+  }
+  run(all(std::move(writes)));
+  for (int sweeps = 0; sweeps < 20; ++sweeps) run(store->sweep(now + 1h));
+  for (std::size_t index = 0; index < blob.chunks(); ++index)
+    ASSERT_FALSE(run(store->get_chunk(job, blob, index)));
+}
+
+}  // namespace weir::contract

@@ -1,0 +1,123 @@
+#include "store/filing.hpp"
+
+#include <random>
+#include <set>
+
+#include <gtest/gtest.h>
+
+namespace weir {
+namespace {
+
+const User filer{"acme", "ann"};
+
+Job queued_job() {
+  return {.type = "render", .user = filer, .created_at = Time{1s}, .status_since = Time{2s}};
+}
+
+std::set<Filing> places_of(const Job& job) {
+  const auto places = filings(job);
+  return {places.begin(), places.end()};
+}
+
+using Counts = std::map<std::string, std::int64_t>;
+
+void tally(Counts& counts, const std::vector<CounterChange>& changes) {
+  for (const CounterChange& change : changes) {
+    if ((counts[change.name] += change.delta) == 0) counts.erase(change.name);
+  }
+}
+
+Counts counts_of(const Job& job) {
+  Counts counts;
+  tally(counts, recount(std::nullopt, job));
+  return counts;
+}
+
+TEST(Filing, AQueuedJobIsListedBySubmittingAndClaimedByQueueing) {
+  Job job = queued_job();
+  job.ref = "order 7";
+  job.receipt = {.key = "once"};
+  EXPECT_EQ(places_of(job), (std::set<Filing>{{shelf::of_status(Status::pending), Time{1s}},
+                                              {shelf::of_user(filer), Time{1s}},
+                                              {shelf::unfinished_of(filer), Time{1s}},
+                                              {shelf::of_ref("order 7"), Time{1s}},
+                                              {shelf::of_key(filer, "once"), Time{1s}},
+                                              {shelf::claimable("render", Priority::normal), Time{2s}}}));
+}
+
+TEST(Filing, ADeadJobIsFiledByItsEndAndWhenItIsDue) {
+  Job job = queued_job();
+  job.status = Status::failed;
+  job.dead = true;
+  job.finished_at = Time{3s};
+  job.due_at = Time{4s};
+  EXPECT_EQ(places_of(job), (std::set<Filing>{{shelf::of_status(Status::failed), Time{1s}},
+                                              {shelf::of_user(filer), Time{1s}},
+                                              {shelf::dead(), Time{1s}},
+                                              {shelf::ended_of_owner({"acme", "bob"}), Time{3s}},
+                                              {shelf::due(), Time{4s}}}));
+}
+
+TEST(Filing, OnlyHousekeepingCanFindAJobThatIsBeingErased) {
+  Job job = queued_job();
+  job.erasing = true;
+  job.due_at = Time{4s};
+  EXPECT_EQ(places_of(job), (std::set<Filing>{{shelf::due(), Time{4s}}}));
+  EXPECT_EQ(counts_of(job), Counts{});
+}
+
+TEST(Filing, ARunningJobCountsAgainstItsTenantOnlyIfItHasOne) {
+  Job job = queued_job();
+  job.status = Status::running;
+  EXPECT_EQ(counts_of(job).at(counter::running_of_tenant("acme")), 1);
+  job.user.tenant.clear();
+  EXPECT_EQ(counts_of(job).at(counter::running_of_user(job.user)), 1);
+  EXPECT_FALSE(counts_of(job).contains(counter::running_of_tenant("")));
+}
+
+TEST(Filing, AnyHistoryOfChangesLeavesWhatFilingAfreshWould) {
+  std::mt19937 random{7480};
+  std::optional<Job> before;
+  std::set<Filing> places;
+  Counts counts;
+  for (int step = 0; step < 2000; ++step) {
+    Job job = queued_job();
+    job.status = static_cast<Status>(random() % statuses.names.size());
+    job.pending_reason = static_cast<PendingReason>(random() % pending_reasons.names.size());
+    job.status_since = Time{Duration{random() % 2}};
+    job.dead = random() % 4 == 0;
+    job.erasing = random() % 8 == 0;
+    if (random() % 2 == 0) job.due_at = Time{Duration{random() % 2}};
+
+    const Refiling refiling = refile(before, job);
+    for (const Filing& place : refiling.added) ASSERT_TRUE(places.insert(place).second);
+    for (const Filing& place : refiling.removed) ASSERT_EQ(places.erase(place), 1U);
+    tally(counts, recount(before, job));
+    ASSERT_EQ(places, places_of(job));
+    ASSERT_EQ(counts, counts_of(job));
+    ASSERT_TRUE(recount(job, job).empty());
+    before = job;
+  }
+}
+
+TEST(Filing, TheCensusCountsADeferredJobAsDeferredAndADeadOneAsFailedToo) {
+  Job deferred = queued_job(), dead = queued_job();
+  deferred.pending_reason = PendingReason::deferred;
+  dead.status = Status::failed;
+  dead.dead = true;
+  Counts counts;
+  for (const Job& job : {queued_job(), deferred, deferred, dead}) {
+    auto changes = recount(std::nullopt, job);
+    std::erase_if(changes, [](const CounterChange& change) { return !change.in_census; });
+    tally(counts, changes);
+  }
+  const Census census = read_census(counts);
+  ASSERT_EQ(census.size(), 1U);
+  EXPECT_EQ(census.at("render").of(Status::pending), 1);
+  EXPECT_EQ(census.at("render").deferred, 2);
+  EXPECT_EQ(census.at("render").of(Status::failed), 1);
+  EXPECT_EQ(census.at("render").dead, 1);
+}
+
+}  // namespace
+}  // namespace weir

@@ -64,9 +64,11 @@ struct Append {
 };
 
 struct Appended {
-  // In the order in which the guards are checked. All but lease_lost renew the lease, as a heartbeat would.
+  // In the order in which the guards are checked. All but lease_lost renew the lease, as a heartbeat would:
+  // they count in Activity::reports and set last_report_at. An append of no bytes is never too_big.
   enum class Result { lease_lost, repeated, skipped, too_fast, too_big, stored };
-  Result result = Result::stored;  // lease_lost: the job is missing, not running, or under another lease.
+  // lease_lost: the job is missing, another user's, being erased, not running, or under another lease.
+  Result result = Result::stored;
   // These are set unless the lease was lost.
   Duration wait{};  // The rate's verdict; that of a free charge unless stored or too_fast.
   bool has_answers = false;
@@ -88,7 +90,8 @@ struct Page {
   // That of the job, or of each of the user's jobs, if it has some and has not ended.
   std::vector<StoredProgress> progress;
   enum class JobState { missing, unfinished, ended };
-  JobState job = JobState::missing;  // Of Read::job. One that is being erased is missing.
+  // Of Read::job. One that is another user's or is being erased is missing, and gives no entries.
+  JobState job = JobState::missing;
 };
 
 // A job's place on a shelf. Shelves are ordered by time, then by id.
@@ -121,17 +124,18 @@ struct ReadyQuery {
 // A named text in a collection: a job type, a replica's card, an MCP session.
 struct Document {
   std::string key, value;
-  std::optional<Time> expires;
+  std::optional<Time> expires;  // It is gone from this moment on.
   bool operator==(const Document&) const = default;
 };
 
-// Tells of a write to a watched user's log or progress.
+// Tells of a write to a watched user's log or progress. One that brings neither, such as a heartbeat, has
+// none.
 struct Change {
   User user;
   JobId job;
-  Cursor before, head;         // The log's head before the write and after it.
+  Cursor before, head;         // The log's head before the write and after it, each in its own epoch.
   std::vector<Entry> entries;  // All that lies between the two; or none, if that is too much to carry.
-  std::optional<StoredProgress> progress;
+  std::optional<StoredProgress> progress;  // If the write set it, and left the job unfinished.
 };
 
 // Hints make delivery fast; the truth is what read() says. They come on any thread, and must not block it.
@@ -175,7 +179,7 @@ class Store {
   [[nodiscard]] virtual Time now() const = 0;
   [[nodiscard]] virtual StorePressure pressure() const = 0;
 
-  // Jobs and their events.
+  // Jobs and their events. A job loads until it has been purged.
   virtual Task<std::optional<Job>> load(JobId id) = 0;
   virtual Task<Committed> commit(Commit commit) = 0;
   virtual Task<Appended> append(Append append) = 0;
@@ -184,7 +188,7 @@ class Store {
   virtual Task<Page> read(Read read) = 0;
   // Erases a bounded part of a job that was committed as `erasing`, having first raised the user's floor to
   // its head. True when nothing is left: not its record, filings, entries or blobs, nor its share of the
-  // owner's bytes.
+  // owner's bytes. Purging it again is harmless.
   virtual Task<bool> purge(Job job) = 0;
   // Erases the entries that announce() added.
   virtual Task<> purge_announcements(User user) = 0;
@@ -194,6 +198,9 @@ class Store {
   // Claimable jobs in the order of claiming: by priority, then in turn among users, then by age. A user goes
   // to the back when they join the queue and when a job of theirs starts. Jobs that a running limit would
   // refuse, counting those returned before them, are left out. The order may hold only within a partition.
+  // A user has one turn for all types and priorities, which need not survive reopening. Returning a job sends
+  // its user to the back for the rest of the answer. Age is by status_since, then by id. A job that is being
+  // erased is neither claimable nor running.
   virtual Task<std::vector<Job>> ready(ReadyQuery query) = 0;
   virtual Task<std::int64_t> counter(std::size_t partition, std::string name) = 0;
   virtual Task<std::map<std::string, std::int64_t>> census() = 0;

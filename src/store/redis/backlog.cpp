@@ -1,0 +1,53 @@
+#include "store/redis/backlog.hpp"
+
+namespace weir::redis {
+namespace {
+
+// Room for reads and essential writes beyond the write queue, however small that is set: one scan alone is an
+// operation for each partition.
+constexpr std::size_t reserve = 10'000;
+constexpr auto relaxed = std::memory_order_relaxed;
+
+}  // namespace
+
+Problem store_busy() { return store_problem("store_busy", "too much is already waiting for Redis"); }
+
+Backlog::Ticket::Ticket(Backlog& backlog, Access access)
+    : backlog_{backlog}, is_write_{access != Access::read} {
+  backlog.operations_.fetch_add(1, relaxed);
+  if ((access == Access::write && backlog.writes_ >= backlog.write_capacity_) ||
+      backlog.waiting_.size() >= backlog.write_capacity_ + reserve) {
+    backlog.errors_.fetch_add(1, relaxed);
+    throw store_busy();
+  }
+  if (is_write_) ++backlog.writes_;
+  place_ = backlog.waiting_.insert(backlog.waiting_.end(), steady_now());
+  backlog.publish();
+}
+
+Backlog::Ticket::~Ticket() {
+  const auto took = std::chrono::duration_cast<Duration>(steady_now() - *place_);
+  const Duration average = backlog_.latency_.load(relaxed);
+  backlog_.latency_.store(average + (took - average) / 16, relaxed);
+  if (!succeeded_) backlog_.errors_.fetch_add(1, relaxed);
+  if (is_write_) --backlog_.writes_;
+  backlog_.waiting_.erase(place_);
+  backlog_.publish();
+}
+
+void Backlog::publish() {
+  queued_.store(waiting_.size(), relaxed);
+  oldest_.store(waiting_.empty() ? Instant::max() : waiting_.front(), relaxed);
+}
+
+StorePressure Backlog::pressure() const {
+  const Instant now = steady_now();
+  const auto longest_wait = std::chrono::duration_cast<Duration>(now - std::min(now, oldest_.load(relaxed)));
+  return {.queued = queued_.load(relaxed),
+          .capacity = write_capacity_,
+          .latency = std::max(latency_.load(relaxed), longest_wait),
+          .operations = operations_.load(relaxed),
+          .errors = errors_.load(relaxed)};
+}
+
+}  // namespace weir::redis

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+#include <list>
+
+#include "store/redis/scripts.hpp"
+#include "store/store.hpp"
+
+namespace weir::redis {
+
+// Counts the operations that wait for Redis, and refuses those for which there is no room. It belongs to one
+// loop, but any thread may ask for pressure().
+class Backlog {
+ public:
+  explicit Backlog(std::size_t write_capacity) : write_capacity_{write_capacity} {}
+
+  // One operation's place. One that goes without succeeded() counts as an error.
+  class Ticket {
+   public:
+    // Throws store_busy.
+    Ticket(Backlog& backlog, Access access);
+    Ticket(const Ticket&) = delete;
+    ~Ticket();
+
+    void succeeded() { succeeded_ = true; }
+    [[nodiscard]] Instant issued() const { return *place_; }
+
+   private:
+    Backlog& backlog_;
+    std::list<Instant>::iterator place_;
+    bool is_write_, succeeded_ = false;
+  };
+
+  [[nodiscard]] StorePressure pressure() const;
+
+ private:
+  void publish();
+
+  std::size_t write_capacity_, writes_ = 0;
+  std::list<Instant> waiting_;  // Oldest first.
+
+  std::atomic<std::size_t> queued_ = 0;
+  std::atomic<Instant> oldest_ = Instant::max();
+  std::atomic<Duration> latency_{};
+  std::atomic<std::uint64_t> operations_ = 0, errors_ = 0;
+};
+
+Problem store_busy();
+
+}  // namespace weir::redis

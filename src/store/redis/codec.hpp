@@ -1,0 +1,41 @@
+#pragma once
+
+#include "store/redis/resp.hpp"
+#include "store/store.hpp"
+
+// Between the store's types and the text that Redis and the scripts keep.
+namespace weir::redis {
+
+// A job's hash: the fields that a commit sets, the command that reads it, and the job in that command's
+// reply.
+Command job_fields(const Commit& commit);
+Command load_job(const std::string& key);
+std::optional<Job> decode_job(const Reply& fields);
+
+// What a running job's hash holds, and an append must show.
+std::string lease_proof(const User& user, std::string_view lease);
+
+// Each entry's count, final flag and lines, as log.lua takes them.
+Command entry_arguments(const std::vector<Entry>& entries);
+Cursor decode_cursor(std::string_view text);
+Change decode_change(const User& user, std::string_view message);
+Page decode_page(const Reply& reply);
+
+// A shelf's members sort as text: its name, a zero byte, then the mark.
+std::string shelf_prefix(std::string_view shelf);
+std::string encode_mark(const ShelfMark& mark);
+ShelfMark decode_mark(std::string_view text);
+Command scan_shelf(const std::string& key, const Scan& scan);
+
+// A field of a hash as the `expiring` set lists it; see field.lua.
+std::string expiring_member(std::string_view key, std::string_view field);
+std::string chunk_field(const Blob& blob, std::size_t index);
+
+// A document's value is stored behind the time at which it expires.
+std::string encode_document(const Document& document);
+// Nothing if it has expired.
+std::optional<Document> decode_document(std::string key, std::string_view stored, Time now);
+// From a whole hash, ordered by key.
+std::vector<Document> decode_documents(const Reply& hash, Time now);
+
+}  // namespace weir::redis

@@ -1,0 +1,64 @@
+#include "store/redis/link.hpp"
+
+#include "net/tls.hpp"
+
+namespace weir::redis {
+
+Setup::Setup(RedisOptions given)
+    : options{std::move(given)},
+      url{parse_url(options.url)},
+      keys{options.prefix, url.database},
+      backlog{options.write_queue} {
+  if (url.tls) {
+    tls = net::make_tls_context(
+        {.ca = options.ca_file, .certificate = options.cert_file, .key = options.key_file});
+  } else if (!options.ca_file.empty() || !options.cert_file.empty()) {
+    throw std::runtime_error{"TLS files are set for Redis, but its URL does not start with rediss"};
+  }
+}
+
+Link::Link(Setup& setup, Listener given)
+    : listener{std::move(given)},
+      dialer{setup.url, setup.tls, setup.options.timeout},
+      router{dialer, setup.keys, setup.options, setup.backlog},
+      finder{router, setup.keys, setup.url.mode},
+      subscriptions{dialer, router, setup.keys, listener,
+                    [this](std::size_t partition) { hint_work(partition); }},
+      lookout{router, setup.keys, setup.clock, [this] {
+                if (listener.missed) listener.missed(std::nullopt);
+              }} {}
+
+Task<> Link::start() {
+  std::exception_ptr error;
+  try {
+    co_await start_parts();
+    co_return;
+  } catch (const Unavailable& unavailable) {
+    error = unavailable.failure.lasting ? std::make_exception_ptr(std::runtime_error{unavailable.detail})
+                                        : std::current_exception();
+  } catch (...) {
+    error = std::current_exception();
+  }
+  co_await stop();
+  std::rethrow_exception(error);
+}
+
+Task<> Link::start_parts() {
+  co_await router.start();
+  co_await lookout.start(dialer.tasks);
+  co_await subscriptions.start();
+}
+
+Task<> Link::stop() {
+  lookout.stop();
+  subscriptions.stop();
+  router.stop();
+  co_await dialer.tasks.join();
+}
+
+void Link::hint_work(std::size_t partition) {
+  finder.hint(partition);
+  if (listener.work_ready) listener.work_ready();
+}
+
+}  // namespace weir::redis

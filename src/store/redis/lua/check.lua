@@ -1,0 +1,6 @@
+-- A write that is replicated and leaves nothing for long. Returns what was written, read back.
+local check_key = KEYS[1]
+local token = take(1)
+
+redis.call('SET', check_key, token, 'PX', '60000')
+return redis.call('GET', check_key)

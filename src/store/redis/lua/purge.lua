@@ -1,0 +1,32 @@
+-- Store::purge. Returns 1 when nothing is left of the job.
+local job_key, user_key, log_key, blobs_key, shelves_key, counters_key = unpack(KEYS)
+local bytes_counter = take(1)
+local entries_at_once = 64
+
+local state, count, head, bytes, filing =
+  unpack(redis.call('HMGET', job_key, 'state', 'entries', 'head', 'bytes', 'filing'))
+if not state then return 1 end
+if state ~= 'missing' then return redis.error_reply('ERR the job was not committed as erasing') end
+count = tonumber(count) or 0
+
+local last_event = head and string.match(head, '%d+$')
+if last_event and tonumber(last_event) > tonumber(redis.call('HGET', user_key, 'floor') or 0) then
+  redis.call('HSET', user_key, 'floor', last_event)
+end
+
+local left = math.max(0, count - entries_at_once)
+for number = count, left + 1, -1 do
+  local last = redis.call('HGET', job_key, number)
+  redis.call('ZREMRANGEBYSCORE', log_key, last, last)
+end
+if left > 0 then
+  redis.call('HSET', job_key, 'entries', left)
+  return 0
+end
+
+if bytes ~= '0' and redis.call('HINCRBY', counters_key, bytes_counter, '-' .. bytes) == 0 then
+  redis.call('HDEL', counters_key, bytes_counter)
+end
+redis.call('ZREM', shelves_key, filing)
+redis.call('UNLINK', job_key, blobs_key)
+return 1

@@ -1,0 +1,288 @@
+#include "store/redis/redis_store.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <set>
+
+#include "base/crypto.hpp"
+#include "store/redis/codec.hpp"
+#include "store/redis/job_requests.hpp"
+#include "store/redis/link.hpp"
+
+namespace weir::redis {
+namespace {
+
+constexpr std::size_t swept_at_once = 128;  // In each partition.
+
+// Requests are built, and replies decoded, on the caller's loop; only the sending hops to the link's.
+class RedisStore : public Store {
+ public:
+  explicit RedisStore(RedisOptions options) : setup_{std::move(options)} {}
+
+  Task<> open(Listener listener) override {
+    const auto link = std::make_shared<Link>(setup_, std::move(listener));
+    co_await link->start();
+    const std::scoped_lock lock{link_mutex_};
+    link_ = link;
+  }
+
+  Task<> close() override {
+    std::unique_lock lock{link_mutex_};
+    const auto link = std::move(link_);
+    lock.unlock();
+    if (link) co_await run_on(link->loop, link->stop());
+  }
+
+  Task<> check() override {
+    const auto link = open_link();
+    co_await run_on(link->loop, check_masters(link->router));
+  }
+
+  [[nodiscard]] Time now() const override { return setup_.clock.at(steady_now()); }
+  [[nodiscard]] StorePressure pressure() const override { return setup_.backlog.pressure(); }
+
+  Task<std::optional<Job>> load(JobId id) override {
+    const Keys& keys = keys_.of_job(id);
+    if (!partition_of_job(id)) co_return std::nullopt;
+    co_return decode_job(co_await call({keys.partition(), load_job(keys.job(id))}));
+  }
+
+  Task<Committed> commit(Commit commit) override {
+    co_return decode_committed(co_await call(commit_request(keys_.of(commit.job.user), commit)));
+  }
+
+  Task<Appended> append(Append append) override {
+    co_return decode_appended(co_await call(append_request(keys_.of(append.user), append)));
+  }
+
+  Task<> announce(User user, Entry entry) override {
+    co_await call(announce_request(keys_.of(user), user, entry));
+  }
+
+  Task<Page> read(Read read) override {
+    co_return decode_page(co_await call(read_request(keys_.of(read.user), read)));
+  }
+
+  Task<bool> purge(Job job) override {
+    co_return (co_await call(purge_request(keys_.of(job.user), job))).number() != 0;
+  }
+
+  Task<> purge_announcements(User user) override {
+    const Keys& keys = keys_.of(user);
+    co_await call(Request::of(scripts().purge_announcements, keys, keys.log(user), keys.announced(user)));
+  }
+
+  Task<std::vector<ShelfMark>> scan(Scan scan) override {
+    std::vector<Request> requests;
+    for (const Keys& keys : keys_) {
+      if (scan.partition && scan.partition != keys.partition()) continue;
+      requests.push_back({keys.partition(), scan_shelf(keys.shelves(), scan)});
+    }
+    const std::size_t prefix_size = shelf_prefix(scan.shelf).size();
+    std::vector<ShelfMark> marks;
+    for (const Reply& members : co_await call_all(std::move(requests))) {
+      for (const Reply& member : members.items) {
+        marks.push_back(decode_mark(std::string_view{member.text}.substr(prefix_size)));
+      }
+    }
+    std::ranges::sort(marks);
+    if (scan.newest_first) std::ranges::reverse(marks);
+    marks.resize(std::min(marks.size(), scan.limit));
+    co_return marks;
+  }
+
+  Task<std::vector<Job>> ready(ReadyQuery query) override {
+    const auto link = open_link();
+    co_return co_await run_on(link->loop, link->finder.find(std::move(query)));
+  }
+
+  Task<std::int64_t> counter(std::size_t partition, std::string name) override {
+    const Keys& keys = keys_[partition];
+    const auto values = co_await call_all({{partition, Command{"HGET", keys.counters(), name}},
+                                           {partition, Command{"HGET", keys.census(), name}}});
+    co_return values[0].number() + values[1].number();
+  }
+
+  Task<std::map<std::string, std::int64_t>> census() override {
+    std::vector<Request> requests;
+    for (const Keys& keys : keys_) requests.push_back({keys.partition(), Command{"HGETALL", keys.census()}});
+    std::map<std::string, std::int64_t> sums;
+    for (const Reply& hash : co_await call_all(std::move(requests))) {
+      for (std::size_t index = 0; index < hash.items.size(); index += 2) {
+        sums[hash[index].text] += hash[index + 1].number();
+      }
+    }
+    co_return sums;
+  }
+
+  Task<> put_chunk(JobId job, Blob blob, std::size_t index, std::string bytes, bool essential,
+                   Time now) override {
+    const Keys& keys = keys_.of_job(job);
+    auto request = Request::of(scripts().put(essential), keys, keys.blobs(job), keys.expiring());
+    request.command.add(chunk_field(blob, index), bytes, now + unkept_blob_life);
+    co_await call(std::move(request));
+  }
+
+  Task<std::optional<std::string>> get_chunk(JobId job, Blob blob, std::size_t index) override {
+    const Keys& keys = keys_.of_job(job);
+    Reply chunk =
+        co_await call({keys.partition(), Command{"HGET", keys.blobs(job), chunk_field(blob, index)}});
+    if (chunk.is_nil()) co_return std::nullopt;
+    co_return std::move(chunk.text);
+  }
+
+  Task<> put_document(std::string collection, Document document, Time /*now*/) override {
+    const Keys& keys = keys_.of_name(collection);
+    auto request = Request::of(scripts().put.ordinary, keys, keys.documents(collection), keys.expiring());
+    request.durable = true;
+    request.command.add(document.key, encode_document(document), document.expires);
+    co_await call(std::move(request));
+  }
+
+  Task<std::optional<std::string>> get_document(std::string collection, std::string key, Time now) override {
+    const Keys& keys = keys_.of_name(collection);
+    const Reply stored = co_await call({keys.partition(), Command{"HGET", keys.documents(collection), key}});
+    auto document = stored.is_nil() ? std::nullopt : decode_document(std::move(key), stored.text, now);
+    if (!document) co_return std::nullopt;
+    co_return std::move(document->value);
+  }
+
+  Task<std::vector<Document>> list_documents(std::string collection, Time now) override {
+    const Keys& keys = keys_.of_name(collection);
+    const Reply hash = co_await call({keys.partition(), Command{"HGETALL", keys.documents(collection)}});
+    co_return decode_documents(hash, now);
+  }
+
+  Task<bool> erase_document(std::string collection, std::string key) override {
+    const Keys& keys = keys_.of_name(collection);
+    auto request = Request::of(scripts().erase, keys, keys.documents(collection), keys.expiring());
+    request.durable = true;
+    request.command.add(key);
+    co_return (co_await call(std::move(request))).number() != 0;
+  }
+
+  Task<Verdict> take(std::string rate, Charge charge, Time now) override {
+    const Keys& keys = keys_.of_name(rate);
+    auto request = Request::of(scripts().take, keys, keys.rate(rate));
+    request.command.add(charge.cost, charge.burst, now);
+    const Reply verdict = co_await call(std::move(request));
+    co_return Verdict{verdict[0].number() != 0, verdict[1].time(), Duration{verdict[2].number()}};
+  }
+
+  Task<std::vector<Document>> post(std::string board, std::optional<Document> note, Time now) override {
+    const Keys& keys = keys_.of_name(board);
+    if (!note) {
+      co_return decode_documents(co_await call({keys.partition(), Command{"HGETALL", keys.board(board)}}),
+                                 now);
+    }
+    const std::string stored = note->value.empty() ? "" : encode_document(*note);
+    auto request = Request::of(scripts().post, keys, keys.board(board), keys.expiring());
+    request.command.add(note->key, stored, note->expires);
+
+    auto notes = decode_documents(co_await call(std::move(request)), now);
+    std::erase_if(notes, [&](const Document& old) { return old.key == note->key; });
+    if (!stored.empty() && decode_document(note->key, stored, now)) {
+      notes.insert(std::ranges::lower_bound(notes, note->key, {}, &Document::key), *note);
+    }
+    co_return notes;
+  }
+
+  Task<> broadcast(std::string message) override {
+    co_await call({0, Command{"SPUBLISH", keys_[0].broadcast_channel(), message}, Access::essential});
+  }
+
+  Task<> watch(User user) override {
+    const auto link = open_link();
+    co_await run_on(link->loop, link->subscriptions.watch(std::move(user)));
+  }
+
+  void unwatch(const User& user) override {
+    const auto link = link_if_open();
+    if (!link) return;
+    if (link->loop.is_current()) {
+      link->subscriptions.unwatch(user);
+      return;
+    }
+    link->loop.post([kept = std::weak_ptr{link}, user] {
+      if (const auto link = kept.lock()) link->subscriptions.unwatch(user);
+    });
+  }
+
+  // Rates are not swept: Redis expires them.
+  Task<> sweep(Time now) override {
+    std::vector<Request> searches, sweeps;
+    for (const Keys& keys : keys_) {
+      searches.push_back({keys.partition(), Command{"ZRANGE", keys.expiring(), "-inf", now, "BYSCORE",
+                                                    "LIMIT", 0, swept_at_once}});
+    }
+    const auto expired = co_await call_all(std::move(searches));
+    for (const Keys& keys : keys_) {
+      const auto& members = expired[keys.partition()].items;
+      if (!members.empty()) sweeps.push_back(sweep_request(keys, members, now));
+    }
+    co_await call_all(std::move(sweeps));
+  }
+
+ private:
+  [[nodiscard]] std::shared_ptr<Link> link_if_open() const {
+    const std::scoped_lock lock{link_mutex_};
+    return link_;
+  }
+
+  [[nodiscard]] std::shared_ptr<Link> open_link() const {
+    auto link = link_if_open();
+    if (!link) throw Unavailable{{"the store is not open"}};
+    return link;
+  }
+
+  Task<Reply> call(Request request) const {
+    const auto link = open_link();
+    co_return co_await run_on(link->loop, link->router.call(std::move(request)));
+  }
+
+  Task<std::vector<Reply>> call_all(std::vector<Request> requests) const {
+    const auto link = open_link();
+    co_return co_await run_on(link->loop, link->router.call_all(std::move(requests)));
+  }
+
+  static Task<> check_masters(Router& router) {
+    const std::string token = random_token(16);
+    std::set<std::shared_ptr<Node>> masters;
+    std::vector<Request> writes;
+    for (std::size_t partition = 0; partition < partition_count; ++partition) {
+      if (masters.insert(router.master_of(partition)).second)
+        writes.push_back(router.trial_write(partition, token));
+    }
+    for (const Reply& read_back : co_await router.call_all(std::move(writes))) {
+      if (read_back.text != token) throw Unavailable{{"it did not give back what was written"}};
+    }
+  }
+
+  static Request sweep_request(const Keys& keys, const std::vector<Reply>& members, Time now) {
+    const Script& script = scripts().sweep;
+    Command command{"EVALSHA", script.digest, members.size() + 1, keys.expiring()}, fields;
+    for (const Reply& member : members) {
+      std::string_view field = member.text;
+      command.add(take_until(field, '\0'));
+      fields.add(field);
+    }
+    command.add(now).add_list(fields);
+    return {keys.partition(), std::move(command), script.access, &script};
+  }
+
+  Setup setup_;
+  const KeySpace& keys_ = setup_.keys;
+  mutable std::mutex link_mutex_;
+  std::shared_ptr<Link> link_;
+};
+
+}  // namespace
+}  // namespace weir::redis
+
+namespace weir {
+
+std::unique_ptr<Store> make_redis_store(RedisOptions options) {
+  return std::make_unique<redis::RedisStore>(std::move(options));
+}
+
+}  // namespace weir

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/text.hpp"
+#include "base/time.hpp"
+
+struct redisReader;
+
+// Redis's wire format, RESP2.
+namespace weir::redis {
+
+// A command's words. Times and durations go as microseconds, flags as 1 or 0, and nothing as "".
+class Command {
+ public:
+  Command() = default;
+  explicit Command(std::string_view name, const auto&... words) { add(name, words...); }
+
+  Command& add(const auto&... words) {
+    (put(words), ...);
+    return *this;
+  }
+  // For scripts: how many words there are, then the words.
+  Command& add_list(const Command& list);
+
+  void write_to(std::string& out) const;
+
+ private:
+  void put(std::string_view word);
+  void put(std::integral auto number) { put(std::to_string(number)); }
+  void put(Duration duration) { put(duration.count()); }
+  void put(Time time) { put(time.time_since_epoch()); }
+  template <typename Value>
+  void put(const std::optional<Value>& value) {
+    value ? put(*value) : put("");
+  }
+
+  std::string encoded_;
+  std::size_t count_ = 0;
+};
+
+struct Reply {
+  enum class Kind { nil, text, integer, list, error };
+
+  Kind kind = Kind::nil;
+  std::string text;
+  std::int64_t integer = 0;
+  std::vector<Reply> items;
+
+  [[nodiscard]] bool is_nil() const { return kind == Kind::nil; }
+  [[nodiscard]] bool is_error() const { return kind == Kind::error; }
+  // An error's first word, such as MOVED; empty for any other reply.
+  [[nodiscard]] std::string_view error_code() const;
+  // An integer, however it was sent; 0 for nil.
+  [[nodiscard]] std::int64_t number() const;
+  [[nodiscard]] std::uint64_t count() const { return static_cast<std::uint64_t>(number()); }
+  [[nodiscard]] Time time() const { return Time{Duration{number()}}; }
+
+  const Reply& operator[](std::size_t index) const { return items.at(index); }
+  Reply& operator[](std::size_t index) { return items.at(index); }
+};
+
+class ReplyReader {
+ public:
+  ReplyReader();
+
+  void feed(std::string_view bytes);
+  // Nothing until a whole reply has been fed. Throws std::runtime_error if the bytes are not RESP.
+  std::optional<Reply> next();
+
+ private:
+  std::unique_ptr<redisReader, void (*)(redisReader*)> reader_;
+};
+
+}  // namespace weir::redis

@@ -1,0 +1,159 @@
+#include "store/redis/router.hpp"
+
+#include <algorithm>
+
+namespace weir::redis {
+namespace {
+
+constexpr Duration discovery_interval = 500ms;
+constexpr Duration discovery_pause = 50ms;  // The least between two, however often doubts come.
+constexpr Duration first_retry_pause = 1ms, longest_retry_pause = 50ms;
+constexpr std::size_t max_unsent_bytes = 64UL << 20;
+
+Problem store_full() { return store_problem("store_full", "Redis is short of memory"); }
+
+}  // namespace
+
+Router::Router(Dialer& dialer, const KeySpace& keys, const RedisOptions& options, Backlog& backlog)
+    : dialer_{dialer},
+      keys_{keys},
+      options_{options},
+      backlog_{backlog},
+      topology_{Topology::make(dialer, keys)} {}
+
+Task<> Router::start() {
+  place(co_await topology_->discover(false));
+  for (const auto& node : masters_) {
+    while (node->starting()) co_await sleep_for(first_retry_pause);
+    if (!node->up()) throw Unavailable{node->failure()->at(node->address().text())};
+  }
+  dialer_.tasks.start(follow_masters());
+}
+
+void Router::stop() {
+  stopped_ = true;
+  halt({"the store is closed"});
+  wake_.notify();
+  topology_->close();
+  for (const auto& [address, known] : nodes_) known.node->stop();
+}
+
+Task<Reply> Router::call(Request request) {
+  Backlog::Ticket ticket{backlog_, request.access};
+  std::optional<Address> asked;  // Where an ASK has sent this request.
+  bool load_script = false;
+  for (Duration pause = first_retry_pause;; pause = std::min(2 * pause, longest_retry_pause)) {
+    if (halted_) throw Unavailable{*halted_};
+    const auto node = asked ? node_at(*asked) : masters_[request.partition];
+    if (!node->starting()) {
+      admit(*node, request.access);
+      const auto connection = node->connection();
+      if (load_script) connection->send(request.script->load());
+      if (asked) connection->send(Command{"ASKING"});
+      Reply reply = co_await connection->call(request.command);
+      if (!reply.is_error()) {
+        if (request.durable && options_.wait_replicas > 0) {
+          co_await node->replicate(trial_write(request.partition, "wait").command);
+        }
+        ticket.succeeded();
+        co_return reply;
+      }
+
+      const std::string_view code = reply.error_code();
+      if (code == "NOSCRIPT" && request.script != nullptr && !load_script) {
+        load_script = true;
+        continue;
+      }
+      asked.reset();
+      if (code == "ASK") {
+        asked = redirect_target(reply.text, node->address());
+      } else if (code == "MOVED" && dialer_.url.mode == Mode::cluster && !stopped_) {
+        masters_[request.partition] = node_at(redirect_target(reply.text, node->address()));
+        doubt();
+      } else if (code != "TRYAGAIN") {
+        refuse(reply);
+      }
+    }
+    if (steady_now() - ticket.issued() > options_.timeout) {
+      throw Unavailable{{"the data is moving from one server to another"}};
+    }
+    co_await sleep_for(pause);
+  }
+}
+
+Task<std::vector<Reply>> Router::call_all(std::vector<Request> requests) {
+  std::vector<Task<Reply>> calls;
+  calls.reserve(requests.size());
+  for (Request& request : requests) calls.push_back(call(std::move(request)));
+  return all(std::move(calls));
+}
+
+void Router::admit(const Node& node, Access access) {
+  if (!node.up()) throw Unavailable{*node.failure()};
+  if (access == Access::write && node.full()) throw store_full();
+  const std::size_t room = access == Access::write ? max_unsent_bytes : 2 * max_unsent_bytes;
+  if (node.connection()->unsent_bytes() > room) throw store_busy();
+}
+
+void Router::refuse(const Reply& error) {
+  const std::string_view code = error.error_code();
+  if (code == "OOM") throw store_full();
+  if (code == "BUSY") throw store_busy();
+  if (code == "READONLY" || code == "CLUSTERDOWN") doubt();
+  throw Unavailable{Failure::of(error)};
+}
+
+Request Router::trial_write(std::size_t partition, std::string_view token) const {
+  auto request = Request::of(scripts().check, keys_[partition], keys_[partition].check());
+  request.command.add(token);
+  return request;
+}
+
+void Router::doubt() {
+  in_doubt_ = true;
+  wake_.notify();
+}
+
+Task<> Router::follow_masters() {
+  std::string last_cause;
+  for (;;) {
+    if (co_await wake_.wait_for(discovery_interval) && !stopped_) co_await sleep_for(discovery_pause);
+    if (stopped_) co_return;
+    const bool any_down = std::ranges::any_of(masters_, [](const auto& node) { return !node->up(); });
+    try {
+      const Placement placement = co_await topology_->discover(std::exchange(in_doubt_, false) || any_down);
+      if (!stopped_) place(placement);
+      last_cause.clear();
+    } catch (const std::exception& error) {
+      // The masters that are known may well be fine, so they stay in use.
+      if (!stopped_ && options_.log && last_cause != error.what()) options_.log(error.what());
+      last_cause = error.what();
+    }
+    if (stopped_) co_return;
+  }
+}
+
+void Router::place(const Placement& placement) {
+  const Instant now = steady_now();
+  for (std::size_t partition = 0; partition < partition_count; ++partition) {
+    masters_[partition] = node_at(placement[partition]);
+  }
+  // A node that has lost its partitions stays until the replies that it owes must have come.
+  std::erase_if(nodes_, [&](const auto& entry) {
+    const bool unneeded = entry.second.last_needed < now - options_.timeout;
+    if (unneeded) entry.second.node->stop();
+    return unneeded;
+  });
+}
+
+std::shared_ptr<Node> Router::node_at(const Address& address) {
+  Known& known = nodes_[address];
+  known.last_needed = steady_now();
+  if (!known.node) {
+    known.node = std::make_shared<Node>(address, dialer_, options_);
+    dialer_.tasks.start(Node::run(known.node));
+  }
+  return known.node;
+}
+
+}  // namespace weir::redis

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+
+#include "store/redis/backlog.hpp"
+#include "store/redis/node.hpp"
+#include "store/redis/topology.hpp"
+
+namespace weir::redis {
+
+// A command whose keys all lie in one partition.
+struct Request {
+  std::size_t partition = 0;
+  Command command;
+  Access access = Access::read;
+  const Script* script = nullptr;  // To load, should Redis have forgotten it.
+  bool durable = false;            // Waits for replicas, if the options ask for any.
+
+  // A call of the script, to whose command the caller adds the arguments.
+  static Request of(const Script& script, const Keys& partition, const auto&... keys) {
+    return {partition.partition(), script.with_keys(keys...), script.access, &script};
+  }
+};
+
+// Takes each request to its partition's master, and follows the masters as they change. A request is sent
+// again only when Redis has said that it did not run it.
+class Router {
+ public:
+  Router(Dialer& dialer, const KeySpace& keys, const RedisOptions& options, Backlog& backlog);
+
+  // Connects to every master, or throws Unavailable. Either way, stop() must follow.
+  Task<> start();
+  void stop();
+  // Refuses every request from now on.
+  void halt(Failure why) { halted_ = std::move(why); }
+
+  // Never gives an error reply: throws store_unavailable, store_full or store_busy.
+  Task<Reply> call(Request request);
+  Task<std::vector<Reply>> call_all(std::vector<Request> requests);
+
+  [[nodiscard]] std::shared_ptr<Node> master_of(std::size_t partition) const {
+    return masters_.at(partition);
+  }
+  // A write that changes nothing of worth, and is answered with `token`.
+  [[nodiscard]] Request trial_write(std::size_t partition, std::string_view token) const;
+  // Says that the placement seems to be out of date.
+  void doubt();
+
+ private:
+  struct Known {
+    std::shared_ptr<Node> node;
+    Instant last_needed;
+  };
+
+  Task<> follow_masters();
+  void place(const Placement& placement);
+  std::shared_ptr<Node> node_at(const Address& address);
+  static void admit(const Node& node, Access access);
+  [[noreturn]] void refuse(const Reply& error);
+
+  Dialer& dialer_;
+  const KeySpace& keys_;
+  const RedisOptions& options_;
+  Backlog& backlog_;
+  std::unique_ptr<Topology> topology_;
+  std::map<Address, Known> nodes_;
+  std::array<std::shared_ptr<Node>, partition_count> masters_;
+  std::optional<Failure> halted_;
+  bool in_doubt_ = false, stopped_ = false;
+  Signal wake_;
+};
+
+}  // namespace weir::redis

@@ -1,0 +1,61 @@
+#include "store/redis/scripts.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <openssl/sha.h>
+
+#include "store/redis/lua.hpp"
+
+namespace weir::redis {
+namespace {
+
+std::string_view shebang(Access access) {
+  if (access == Access::read) return "#!lua flags=no-writes";
+  return access == Access::essential ? "#!lua flags=allow-oom" : "#!lua";
+}
+
+std::string sha1_hex(std::string_view text) {
+  std::array<unsigned char, SHA_DIGEST_LENGTH> digest{};
+  SHA1(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+}  // namespace
+
+Script::Script(Access access, std::initializer_list<std::string_view> files)
+    : access{access},
+      source{fmt::format("{}\n{}{}", shebang(access), lua::common_lua, fmt::join(files, ""))},
+      digest{sha1_hex(source)} {}
+
+Scripts::Scripts()
+    : commit{lua::log_lua, lua::queue_lua, lua::requeue_lua, lua::commit_lua},
+      append{lua::log_lua, lua::rate_lua, lua::append_lua},
+      put{lua::field_lua, lua::put_lua},
+      announce{Access::write, {lua::log_lua, lua::announce_lua}},
+      read_user{Access::read, {lua::page_lua, lua::read_user_lua}},
+      read_job{Access::read, {lua::page_lua, lua::read_job_lua}},
+      ready{Access::read, {lua::queue_lua, lua::ready_lua}},
+      purge{Access::essential, {lua::purge_lua}},
+      purge_announcements{Access::essential, {lua::purge_announcements_lua}},
+      erase{Access::essential, {lua::field_lua, lua::erase_lua}},
+      post{Access::essential, {lua::field_lua, lua::post_lua}},
+      take{Access::essential, {lua::rate_lua, lua::take_lua}},
+      sweep{Access::essential, {lua::field_lua, lua::sweep_lua}},
+      mark{Access::essential, {lua::mark_lua}},
+      check{Access::essential, {lua::check_lua}} {}
+
+std::vector<const Script*> Scripts::all() const {
+  std::vector every{&announce, &read_user, &read_job, &ready, &purge, &purge_announcements,
+                    &erase,    &post,      &take,     &sweep, &mark,  &check};
+  for (const WriteScript* pair : {&commit, &append, &put}) {
+    every.insert(every.end(), {&pair->ordinary, &pair->essential});
+  }
+  return every;
+}
+
+const Scripts& scripts() {
+  static const Scripts built;
+  return built;
+}
+
+}  // namespace weir::redis

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "store/redis/resp.hpp"
+
+namespace weir::redis {
+
+// What a command does to the store, which decides whether it passes when Redis or the write queue is full.
+enum class Access { read, write, essential };
+
+inline Access write_access(bool essential) { return essential ? Access::essential : Access::write; }
+
+// Files of lua/, joined, under the flags that tell Redis the same.
+struct Script {
+  Script(Access access, std::initializer_list<std::string_view> files);
+
+  // The command that runs it; the caller adds the arguments.
+  [[nodiscard]] Command with_keys(const auto&... keys) const {
+    return Command{"EVALSHA", digest, sizeof...(keys), keys...};
+  }
+  [[nodiscard]] Command load() const { return Command{"SCRIPT", "LOAD", source}; }
+
+  Access access;
+  std::string source, digest;
+};
+
+// Redis reads a script's flags from its text, so one that is sometimes essential exists twice.
+struct WriteScript {
+  WriteScript(std::initializer_list<std::string_view> files)
+      : ordinary{Access::write, files}, essential{Access::essential, files} {}
+  const Script& operator()(bool is_essential) const { return is_essential ? essential : ordinary; }
+
+  Script ordinary, essential;
+};
+
+struct Scripts {
+  Scripts();
+  [[nodiscard]] std::vector<const Script*> all() const;
+
+  WriteScript commit, append, put;
+  Script announce, read_user, read_job, ready, purge, purge_announcements;
+  Script erase, post, take, sweep, mark, check;
+};
+
+const Scripts& scripts();
+
+}  // namespace weir::redis

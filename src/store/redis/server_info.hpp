@@ -1,0 +1,26 @@
+#pragma once
+
+#include "store/redis/failure.hpp"
+#include "store/redis/url.hpp"
+
+namespace weir::redis {
+
+// What INFO says of a server. CONFIG would say some of it too, but managed services deny that command.
+class ServerInfo {
+ public:
+  explicit ServerInfo(std::string text) : text_{std::move(text)} {}
+
+  // Why Weir must not use this server as a master, if it must not.
+  [[nodiscard]] std::optional<Failure> objection(Mode mode) const;
+  // Past 80% of maxmemory. The rest is kept for ending and erasing jobs.
+  [[nodiscard]] bool nearly_full() const;
+  // Changes whenever the server's history may have.
+  [[nodiscard]] std::string_view term() const { return field("master_replid"); }
+
+ private:
+  [[nodiscard]] std::string_view field(std::string_view name) const;
+
+  std::string text_;
+};
+
+}  // namespace weir::redis

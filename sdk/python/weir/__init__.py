@@ -1,0 +1,29 @@
+"""Submit, watch and work Weir jobs."""
+
+from ._async_client import AsyncClient, AsyncWatch
+from ._client import Client
+from ._errors import JobError, JobStopped, NetworkError, Retry, WeirError
+from ._running import AsyncRunningJob, RunningJob
+from ._types import Event, Job, LinkState
+from ._watch import Watch
+from ._worker import Worker, attach, work
+
+__all__ = [
+    "AsyncClient",
+    "AsyncRunningJob",
+    "AsyncWatch",
+    "Client",
+    "Event",
+    "Job",
+    "JobError",
+    "JobStopped",
+    "LinkState",
+    "NetworkError",
+    "Retry",
+    "RunningJob",
+    "Watch",
+    "WeirError",
+    "Worker",
+    "attach",
+    "work",
+]

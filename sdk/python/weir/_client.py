@@ -1,0 +1,124 @@
+import math
+import time
+import uuid
+from collections.abc import Iterator
+from typing import Any
+
+from ._connection import Call, Connection, Token, given, job_path, type_path
+from ._errors import JobError
+from ._types import Job, Priority, Status
+from ._waiting import Interrupt, jitter
+from ._watch import OnState, Watch
+
+_HOLD_SECONDS = 25.0
+
+
+class Client:
+    """Submits and follows jobs. Threads may share one. All times are in seconds.
+
+    `url` and `key` default to WEIR_URL and WEIR_KEY. `token` is a user's token, or a function that gets one,
+    which is called again whenever the token has expired. A call keeps trying for `retry_for` while Weir is
+    unreachable or busy. A watch polls when a new stream is silent for `ready_timeout`, and first tries a
+    stream again after `stream_again`.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        key: str | None = None,
+        token: Token | None = None,
+        timeout: float = 30,
+        retry_for: float = 15,
+        ready_timeout: float = 5,
+        stream_again: float = 5,
+    ) -> None:
+        self._connection = Connection(url, token or key, timeout, retry_for)
+        self._ready_timeout = ready_timeout
+        self._stream_again = stream_again
+
+    def submit(
+        self,
+        type: str,
+        input: Any = None,
+        *,
+        user: str | None = None,
+        tenant: str | None = None,
+        session: str | None = None,
+        priority: Priority | None = None,
+        ref: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> Job:
+        """Makes one job, however often the request has to be sent. With a key, `user` is required."""
+        body = given(
+            type=type, input=input, user=user, tenant=tenant, session=session, priority=priority, ref=ref
+        )
+        headers = {"Idempotency-Key": idempotency_key or str(uuid.uuid4())}
+        return Job.from_json(self._connection.send(Call("POST", "/v1/jobs", body, headers=headers)))
+
+    def get(self, job_id: str) -> Job:
+        return Job.from_json(self._connection.send(Call("GET", job_path(job_id))))
+
+    def jobs(
+        self,
+        *,
+        user: str | None = None,
+        tenant: str | None = None,
+        type: str | None = None,
+        status: Status | None = None,
+        ref: str | None = None,
+    ) -> Iterator[Job]:
+        """Newest first, fetched a page at a time."""
+        query = given(user=user, tenant=tenant, type=type, status=status, ref=ref)
+        while True:
+            page = self._connection.send(Call("GET", "/v1/jobs", query=query))
+            yield from map(Job.from_json, page["jobs"])
+            if not page["next"]:
+                return
+            query["after"] = page["next"]
+
+    def watch(self, job_id: str, *, after: str | None = None, on_state: OnState | None = None) -> Watch:
+        return Watch(self._connection, job_id, after, on_state, self._ready_timeout, self._stream_again)
+
+    def result(self, job_id: str, *, timeout: float = math.inf) -> Any:
+        """Waits, through any outage, for the job's result. Raises JobError if it failed or was canceled."""
+        return self._result(job_id, timeout, Interrupt())
+
+    def cancel(self, job_id: str) -> Job:
+        return Job.from_json(self._connection.send(Call("POST", f"{job_path(job_id)}/cancel")))
+
+    def answer(self, job_id: str, key: str, data: Any) -> None:
+        self._connection.send(Call("POST", f"{job_path(job_id)}/input", {"key": key, "data": data}))
+
+    def mint_token(
+        self,
+        user: str,
+        *,
+        tenant: str | None = None,
+        session: str | None = None,
+        job: str | None = None,
+        ttl: float | None = None,
+    ) -> str:
+        """For a back end with the app key: a token that a user's page can hold."""
+        ttl_ms = None if ttl is None else round(ttl * 1000)
+        body = given(user=user, tenant=tenant, session=session, job=job, ttl_ms=ttl_ms)
+        return str(self._connection.send(Call("POST", "/v1/tokens", body))["token"])
+
+    def declare(self, type: str, **definition: Any) -> None:
+        self._connection.send(Call("PUT", type_path(type), definition))
+
+    def _result(self, job_id: str, timeout: float, interrupt: Interrupt) -> Any:
+        deadline = time.monotonic() + timeout
+        while True:
+            left = max(deadline - time.monotonic(), 0)
+            hold = min(left, _HOLD_SECONDS)
+            query, patience = {"wait_ms": round(hold * 1000)}, hold + self._connection.timeout
+            call = Call("GET", job_path(job_id), query=query, timeout=patience, interrupt=interrupt)
+            job = Job.from_json(self._connection.send(call, retry_for=left))
+            if job.status == "completed":
+                return job.result
+            if job.ended:
+                raise JobError(job)
+            if time.monotonic() >= deadline:
+                raise TimeoutError(f"job {job_id} is still {job.status} after {timeout} s")
+            interrupt.sleep(jitter(0.5))  # A replica that is draining or overloaded answers at once.

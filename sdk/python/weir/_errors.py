@@ -1,0 +1,58 @@
+from typing import Any
+
+from ._types import Job, StopReason
+
+
+class WeirError(Exception):
+    """Weir, or a proxy in front of it, refused a request. `hint` can be shown to a person."""
+
+    def __init__(self, status: int, problem: dict[str, Any], retry_after: float | None = None) -> None:
+        super().__init__(status, problem, retry_after)
+        self.status = status
+        self.code: str = problem["code"]
+        self.detail: str = problem["detail"]
+        self.limit: str | None = problem.get("limit")
+        self.hint: str | None = problem.get("hint")
+        self.retry_after = retry_after
+
+    def __str__(self) -> str:
+        return self.detail
+
+
+class NetworkError(ConnectionError):
+    """No whole answer came. The request may or may not have taken effect."""
+
+
+class Silence(NetworkError):
+    """The connection is open, but nothing arrives."""
+
+
+class JobError(Exception):
+    """A job ended without a result."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self.job = job
+
+    def __str__(self) -> str:
+        if self.job.error:
+            return f"job {self.job.id} failed: {self.job.error.get('message')}"
+        return f"job {self.job.id} was {self.job.status}"
+
+
+class Retry(Exception):
+    """Raise it from a handler to have the job tried again, if it has attempts left."""
+
+
+class JobStopped(BaseException):
+    """The job is no longer this handler's. Like asyncio.CancelledError, it passes `except Exception`."""
+
+    def __init__(self, reason: StopReason) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+def is_transient(error: Exception) -> bool:
+    if isinstance(error, WeirError):
+        return error.status in (408, 429) or error.status >= 500
+    return isinstance(error, NetworkError)

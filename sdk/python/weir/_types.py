@@ -1,0 +1,64 @@
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+Status = Literal["pending", "running", "waiting", "completed", "failed", "canceled"]
+Priority = Literal["low", "normal", "high"]
+LinkState = Literal["connecting", "live", "reconnecting", "polling", "ended"]
+StopReason = Literal["canceled", "lease_lost", "released", "parked", "ended"]
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    type: str
+    user: str
+    tenant: str | None
+    session: str | None
+    ref: str | None
+    priority: Priority
+    status: Status
+    pending_reason: str | None
+    attempt: int
+    worker: str | None
+    input: Any
+    progress: dict[str, Any] | None
+    questions: list[dict[str, Any]]
+    state: Any
+    result: Any
+    error: dict[str, Any] | None
+    dead: bool
+    cursor: str
+    head: str
+    created_at: str
+    started_at: str | None
+    last_report_at: str | None
+    finished_at: str | None
+    traceparent: str | None
+    result_url: str | None
+
+    @property
+    def ended(self) -> bool:
+        return self.status in ("completed", "failed", "canceled")
+
+    @staticmethod
+    def from_json(document: Any) -> "Job":
+        return Job(*(document.get(field.name) for field in fields(Job)))
+
+
+@dataclass(frozen=True)
+class Event:
+    id: str
+    type: str
+    job: str
+    attempt: int
+    time: str
+    data: Any
+    level: str | None
+
+    @property
+    def final(self) -> bool:
+        return self.type in ("job.completed", "job.failed", "job.canceled")
+
+    @staticmethod
+    def from_json(document: Any) -> "Event":
+        return Event(*(document.get(field.name) for field in fields(Event)))

@@ -1,4 +1,4 @@
-import { Connection, jobPath, type ConnectionOptions } from "./connection.js";
+import { Connection, jobPath, typePath, type ConnectionOptions } from "./connection.js";
 import { JobError } from "./errors.js";
 import { defaultTiming, type Timing } from "./reading/follow.js";
 import { feedName } from "./reading/feed.js";
@@ -135,9 +135,13 @@ export class Weir {
   async declare(type: string, options: TypeOptions): Promise<void> {
     await this.#connection.send({
       method: "PUT",
-      path: `/v1/types/${encodeURIComponent(type)}`,
+      path: typePath(type),
       json: options,
     });
+  }
+
+  async definition(type: string): Promise<TypeOptions> {
+    return this.#connection.send({ path: typePath(type) });
   }
 
   remember(name: string, id: string): void {

@@ -31,6 +31,10 @@ export function jobPath(id: string): string {
   return `/v1/jobs/${encodeURIComponent(id)}`;
 }
 
+export function typePath(name: string): string {
+  return `/v1/types/${encodeURIComponent(name)}`;
+}
+
 /** One request and its reply. Every wait on the network has a deadline; time between reads has none. */
 export class Exchange {
   readonly #abort = new AbortController();
@@ -49,6 +53,11 @@ export class Exchange {
 
   get status(): number | undefined {
     return this.#response?.status;
+  }
+
+  /** False for a short stream, which begins like any other but comes whole. */
+  get openEnded(): boolean {
+    return !this.#response?.headers.has("content-length");
   }
 
   async start(init: RequestInit): Promise<void> {

@@ -2,6 +2,6 @@ export { Weir, type JobFilter, type SubmitOptions, type TokenOptions, type WeirO
 export type { ConnectionOptions } from "./connection.js";
 export { JobError, NetworkError, WeirError, type Problem } from "./errors.js";
 export type { Link, LinkState, Timing } from "./reading/follow.js";
-export type { JobView } from "./reading/view.js";
+export { emptyView, type JobView } from "./reading/view.js";
 export type { Watch, WatchOptions } from "./reading/watch.js";
 export type { Failure, Job, JobEvent, Priority, Progress, Question, Status, TypeOptions } from "./types.js";

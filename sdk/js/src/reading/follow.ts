@@ -31,8 +31,6 @@ export interface FollowOptions {
 
 const defaultKeepAliveMs = 15_000;
 const longestPollingMs = 120_000;
-// A short stream also begins with `system.ready`, so a stream counts as restored only once it has stayed open.
-const settleMs = 300;
 
 /** Reads one job's or one user's events from a cursor, by stream when it can and by polling when it must. */
 export class Follower {
@@ -69,7 +67,6 @@ export class Follower {
   async *#stream(endsWithJob: boolean): AsyncGenerator<JobEvent, number> {
     const { path, signal } = this.options;
     let exchange: Exchange | undefined;
-    let settling: ReturnType<typeof setTimeout> | undefined;
     try {
       exchange = await this.connection.open({
         path,
@@ -85,15 +82,13 @@ export class Follower {
           case "system.ready":
             exchange.timeoutMs =
               2 * (event.data.keepalive_ms ?? defaultKeepAliveMs) + this.timing.readyTimeoutMs;
-            if (this.#polling || this.#failures > 0) settling = setTimeout(() => this.#goLive(), settleMs);
-            else this.#goLive();
+            if (exchange.openEnded) this.#goLive();
             break;
           case "system.overloaded":
           case "system.limited":
             this.#fallBack(event.type === "system.limited" ? "limited" : "overloaded");
             return jitter(event.data.poll_ms ?? 1000);
           case "system.draining":
-            this.#failures = 1;
             this.options.onLink({ state: "reconnecting", reason: "draining" });
             return jitter(event.data.poll_ms ?? 1000);
           case "system.token_expired":
@@ -111,7 +106,6 @@ export class Follower {
       this.#fallBack("silent");
       return 0;
     } finally {
-      clearTimeout(settling);
       exchange?.close();
     }
   }

@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 
-import { Connection, jobPath, type ConnectionOptions } from "../connection.js";
+import { Connection, jobPath, typePath, type ConnectionOptions } from "../connection.js";
 import { isTransient, messageOf, WeirError } from "../errors.js";
 import type { TypeOptions } from "../types.js";
 import { backoff, Bell, jitter, sleep } from "../waiting.js";
@@ -118,7 +118,7 @@ export class Worker {
     try {
       await this.#connection.once({
         method: "PUT",
-        path: `/v1/types/${encodeURIComponent(this.type)}`,
+        path: typePath(this.type),
         headers: declare ? {} : { "if-none-match": "*" },
         json: declare ?? {},
         signal: this.#stopping.signal,

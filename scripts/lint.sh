@@ -33,7 +33,7 @@ lint_python() {
   mapfile -t files < <(sources '*.py')
   ((${#files[@]})) || return 0
   check flake8 /usr/bin/python3 -m flake8 --max-line-length 110 --extend-ignore E203 "${files[@]}"
-  mapfile -t files < <(sources 'sdk/python/*.py' ':!*/tests/*' ':!*/test_*')
+  mapfile -t files < <(sources 'sdk/python/*.py' 'examples/*.py')
   ((${#files[@]})) || return 0
   check mypy /usr/bin/python3 -m mypy --strict "${files[@]}"
 }

@@ -3,11 +3,14 @@
 source scripts/lib/common.sh
 source scripts/lib/node.sh
 source scripts/lib/sources.sh
+source scripts/lib/widget.sh
 
 # Makes what the black-box tests need. Add a preparing step here.
 prepare() {
   install_packages build test
   install_npm_packages
+  npm run --silent build --workspace sdk/js
+  build_widget
   if [[ -z ${WEIR_BINARY:-} ]]; then
     say "Building"
     build release

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
-#include <fmt/compile.h>
-
 #include "base/text.hpp"
+#include "core/cursor_text.hpp"
 
 namespace weir {
 
-std::string Cursor::text() const { return fmt::format(FMT_COMPILE("{:x}.{}"), epoch, seq); }
+std::string Cursor::text() const { return std::string{CursorText{*this}.view()}; }
 
 std::optional<Cursor> Cursor::parse(std::string_view text) {
   const std::string_view hex = take_until(text, '.');

@@ -23,15 +23,14 @@ ProgressOverrides decode_overrides(std::string_view encoded) {
 }
 
 std::string Progress::encode() const {
-  return fmt::format("{} {} {} {} {}", attempt, time.time_since_epoch().count(),
-                     received.time_since_epoch().count(), encode_overrides(overrides), data);
+  return fmt::format("{} {} {} {}", attempt, time.time_since_epoch().count(), encode_overrides(overrides),
+                     data);
 }
 
 Progress Progress::decode(std::string_view encoded) {
   const auto number = [&] { return parse_number<std::int64_t>(take_until(encoded, ' ')).value(); };
   return {.attempt = static_cast<std::uint32_t>(number()),
           .time = Time{Duration{number()}},
-          .received = Time{Duration{number()}},
           .overrides = decode_overrides(take_until(encoded, ' ')),
           .data = std::string{encoded}};
 }

@@ -13,8 +13,7 @@ namespace weir {
 // A job's newest progress. It carries its type's throttle, so a reader needs to look nothing up.
 struct Progress {
   std::uint32_t attempt = 0;
-  Time time;      // The worker's.
-  Time received;  // The store's.
+  Time time;
   ProgressOverrides overrides;
   std::string data;
 

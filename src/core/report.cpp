@@ -70,7 +70,7 @@ class ReportParser {
       throw too_large(where_data(), "limits.progress_bytes", limits_.progress_bytes);
     }
     progress_mark(json::Object{data, where_data()});
-    report_.progress = {lease_.attempt, time, now_, lease_.progress, json::one_line(data)};
+    report_.progress = {lease_.attempt, time, lease_.progress, json::one_line(data)};
     ++report_.progress_lines;
   }
 

@@ -38,6 +38,12 @@ void Transition::submit(PendingReason reason) {
                               .finish());
 }
 
+void Transition::complete_receipt() {
+  if (!job_.receipt) return;
+  job_.receipt->lease = job_.lease;
+  job_.receipt->deferred = job_.deferred();
+}
+
 void Transition::answer(const std::string& key, Payload answer) {
   const auto question = std::ranges::find(job_.questions, key, &Question::key);
   if (question == job_.questions.end()) {

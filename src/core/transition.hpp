@@ -32,6 +32,7 @@ class Transition {
 
   // The caller's steps. submit() is for a job with only its description filled in.
   void submit(PendingReason reason);
+  void complete_receipt();  // Notes how the submit turned out, for its repeats.
   void answer(const std::string& key, Payload answer);
   void cancel();
   void erase();

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "store/store.hpp"
+
+namespace weir {
+
+// Whether this replica can use the store, found by trying. Any loop may ask.
+class StoreHealth {
+ public:
+  explicit StoreHealth(Store& store) : store_{store} {}
+
+  Task<> probe();
+  // Probes for as long as the loop runs.
+  Task<> run();
+
+  [[nodiscard]] bool healthy() const { return healthy_since_.load() != never; }
+  // For how long the store has worked without a break, and this process has been awake to see it.
+  [[nodiscard]] Duration unbroken_for() const;
+
+ private:
+  static constexpr Instant never = Instant::max();
+
+  Store& store_;
+  std::atomic<Instant> healthy_since_ = never, last_success_ = never;
+};
+
+}  // namespace weir

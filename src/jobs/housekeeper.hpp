@@ -1,0 +1,29 @@
+#pragma once
+
+#include "fleet/store_health.hpp"
+#include "jobs/jobs.hpp"
+#include "jobs/webhooks.hpp"
+
+namespace weir {
+
+// Does what time brings due: lost leases, timeouts, retries, deferred jobs, webhooks and retention. Every
+// replica runs one, with no leader; where two reach for the same job, one commit fails harmlessly.
+class Housekeeper {
+ public:
+  Housekeeper(Jobs& jobs, const StoreHealth& health, Webhooks& webhooks)
+      : jobs_{jobs}, health_{health}, webhooks_{webhooks} {}
+
+  // For as long as the loop runs.
+  Task<> run();
+
+ private:
+  Task<bool> tend_due_jobs();
+  Task<> tend(JobId id);
+  Task<> admit_deferred();
+
+  Jobs& jobs_;
+  const StoreHealth& health_;
+  Webhooks& webhooks_;
+};
+
+}  // namespace weir

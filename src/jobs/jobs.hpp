@@ -1,0 +1,24 @@
+#pragma once
+
+#include "admission/condition.hpp"
+#include "jobs/ledger.hpp"
+#include "jobs/owner_space.hpp"
+#include "jobs/types.hpp"
+
+namespace weir {
+
+// What the operations of this module work on. All loops of a replica share one.
+struct Jobs {
+  Jobs(Store& store, const LiveSettings& settings, const Condition& condition)
+      : store{store}, settings{settings}, condition{condition} {}
+
+  Store& store;
+  const LiveSettings& settings;
+  const Condition& condition;
+  Types types{store, settings};
+  Backlog backlog{store};
+  Ledger ledger{store, settings, backlog};
+  OwnerSpace space{store, ledger};
+};
+
+}  // namespace weir

@@ -1,0 +1,100 @@
+#include "jobs/types.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace weir {
+namespace {
+
+constexpr const char* types_collection = "types";
+constexpr std::size_t max_remembered_bytes = 16 * mebibyte;
+
+const JobType* configured_type(const Settings& settings, const std::string& name) {
+  const auto found = std::ranges::find(settings.types, name, &JobType::name);
+  return found == settings.types.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+Problem unknown_type(std::string_view name) {
+  return {404, "unknown_type",
+          fmt::format("there is no job type `{:.128}`; start its worker, or declare it", name)};
+}
+
+KnownType::KnownType(JobType type) : JobType{std::move(type)} {
+  if (!input_schema.empty()) input.emplace(input_schema);
+}
+
+Task<TypeRef> Types::find(std::string name) {
+  if (const auto settings = settings_.get(); const JobType* type = configured_type(*settings, name)) {
+    co_return parsed(name, to_json(*type));
+  }
+  const auto definition = co_await store_.get_document(types_collection, name, store_.now());
+  co_return definition ? parsed(name, *definition) : nullptr;
+}
+
+Task<TypeRef> Types::get(std::string name) {
+  TypeRef type = co_await find(name);
+  if (!type) throw unknown_type(name);
+  co_return type;
+}
+
+Task<std::vector<TypeRef>> Types::list() {
+  std::map<std::string, std::string> definitions;
+  for (Document& document : co_await store_.list_documents(types_collection, store_.now())) {
+    definitions[document.key] = std::move(document.value);
+  }
+  const auto settings = settings_.get();
+  for (const JobType& type : settings->types) definitions[type.name] = to_json(type);
+
+  std::vector<TypeRef> types;
+  types.reserve(definitions.size());
+  for (const auto& [name, definition] : definitions) types.push_back(parsed(name, definition));
+  co_return types;
+}
+
+Task<> Types::declare(const KnownType& type) {
+  refuse_if_configured(type.name);
+  std::string definition = to_json(type);
+  const auto existing = co_await store_.get_document(types_collection, type.name, store_.now());
+  if (existing == definition) co_return;
+
+  const CountLimit limit = settings_.get()->limits.types;
+  if (!existing && limit &&
+      std::ssize(co_await store_.list_documents(types_collection, store_.now())) >= *limit) {
+    throw refuse({.limit = "limits.types",
+                  .detail = fmt::format("{} job types are already declared", *limit),
+                  .hint = "Delete a type that is no longer used."});
+  }
+  co_await store_.put_document(types_collection, {type.name, std::move(definition)}, store_.now());
+  co_await store_.broadcast(std::string{changed_message});
+}
+
+Task<> Types::remove(std::string name) {
+  refuse_if_configured(name);
+  if (!co_await store_.erase_document(types_collection, name)) throw unknown_type(name);
+  co_await store_.broadcast(std::string{changed_message});
+}
+
+TypeRef Types::parsed(const std::string& name, const std::string& definition) {
+  const std::scoped_lock lock{mutex_};
+  if (const auto found = remembered_.find(name);
+      found != remembered_.end() && found->second.definition == definition) {
+    return found->second.type;
+  }
+  if ((remembered_bytes_ += definition.size()) > max_remembered_bytes) {
+    remembered_.clear();
+    remembered_bytes_ = definition.size();
+  }
+  auto type = std::make_shared<const KnownType>(parse_job_type(name, definition));
+  remembered_[name] = {definition, type};
+  return type;
+}
+
+void Types::refuse_if_configured(const std::string& name) const {
+  if (configured_type(*settings_.get(), name) == nullptr) return;
+  throw Problem{409, "type_in_settings", fmt::format("the settings file declares {}; change it there", name)};
+}
+
+}  // namespace weir

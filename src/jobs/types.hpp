@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "config/live_settings.hpp"
+#include "core/job_type.hpp"
+#include "schema/schema.hpp"
+#include "store/store.hpp"
+
+namespace weir {
+
+struct KnownType : JobType {
+  explicit KnownType(JobType type);  // Throws if a schema is unusable.
+  std::optional<Schema> input;
+};
+using TypeRef = std::shared_ptr<const KnownType>;
+
+// The job types: those of the settings file, and those declared in the store. Every lookup asks the store, so
+// a change holds on all replicas at once; only the parsing is remembered. Any loop may use it.
+class Types {
+ public:
+  // Broadcast when the list has changed.
+  static constexpr std::string_view changed_message = "types";
+
+  Types(Store& store, const LiveSettings& settings) : store_{store}, settings_{settings} {}
+
+  Task<TypeRef> find(std::string name);  // Null if there is none.
+  Task<TypeRef> get(std::string name);   // Throws if there is none.
+  Task<std::vector<TypeRef>> list();     // By name.
+
+  Task<> declare(const KnownType& type);
+  Task<> remove(std::string name);
+
+ private:
+  TypeRef parsed(const std::string& name, const std::string& definition);
+  void refuse_if_configured(const std::string& name) const;
+
+  struct Remembered {
+    std::string definition;
+    TypeRef type;
+  };
+
+  Store& store_;
+  const LiveSettings& settings_;
+  std::mutex mutex_;
+  std::map<std::string, Remembered> remembered_;
+  std::size_t remembered_bytes_ = 0;
+};
+
+Problem unknown_type(std::string_view name);
+
+}  // namespace weir

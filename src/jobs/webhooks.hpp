@@ -1,0 +1,28 @@
+#pragma once
+
+#include "jobs/jobs.hpp"
+
+namespace weir {
+
+// Sends final events to the `[[webhooks]]` of the settings, at least once. What is still owed is noted in the
+// job, so it survives a restart and any replica may go on with it. Confined to the housekeeper's loop.
+class Webhooks {
+ public:
+  explicit Webhooks(Jobs& jobs) : jobs_{jobs} {}
+
+  // For a job whose notices are due. It returns once the try has begun, or has been put off for want of room.
+  Task<> begin(Job job);
+  [[nodiscard]] std::int64_t in_flight() const { return in_flight_.count(); }
+
+ private:
+  Task<> deliver(Job job, Occupancy::Place place);
+
+  Jobs& jobs_;
+  Occupancy in_flight_;
+};
+
+// The webhook-signature header of Standard Webhooks.
+std::string webhook_signature(std::string_view secret, std::string_view id, std::int64_t timestamp,
+                              std::string_view body);
+
+}  // namespace weir

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "admission/condition.hpp"
+#include "config/live_settings.hpp"
+#include "stream/chunk_cache.hpp"
+#include "stream/rendering.hpp"
+
+namespace weir {
+
+class Hub;
+class Reader;
+
+// Carries the store's hints, which come on any thread, to the hubs that have readers for them.
+class HintRouter {
+ public:
+  void changed(const std::shared_ptr<const Change>& change);
+  void missed(const std::optional<User>& user);
+
+ private:
+  friend class Hub;
+  struct Route {
+    Hub* hub;
+    Loop* loop;
+  };
+  using Routes = std::multimap<User, Route>;
+
+  std::mutex mutex_;
+  Routes routes_;
+};
+
+// The readers of one loop, and the newest events of what they read. A reader that keeps up takes those from
+// here; one that does not goes to the store. So the hub holds nothing on any one reader's behalf.
+class Hub {
+ public:
+  static constexpr std::size_t max_feed_bytes = 256 * kibibyte, max_total_bytes = 16 * mebibyte;
+  static constexpr std::size_t max_store_reads = 32;
+
+  // The readers of one job, or of all a user's.
+  struct Feed {
+    std::vector<Reader*> readers;
+    // Every event of theirs past `from` that has been hinted since the feed began.
+    std::vector<RunRef> tail;
+    std::uint64_t from = 0;
+    std::size_t bytes = 0;
+  };
+
+  Hub(Store& store, const LiveSettings& settings, const Condition& condition, HintRouter& router)
+      : store{store}, settings{settings}, condition{condition}, router_{router} {}
+
+  // `job` is empty for all the user's.
+  const Feed& join(const User& user, const JobId& job, Reader& reader);
+  void leave(const User& user, const JobId& job, Reader& reader);
+
+  // The replica's condition has changed, which any reader may have to act on.
+  void wake_all();
+  // Lets go of the tails. Call it now and then, so that quiet feeds hold nothing.
+  void drop_tails();
+  [[nodiscard]] std::size_t tail_bytes() const { return tail_bytes_; }
+
+  Store& store;
+  const LiveSettings& settings;
+  const Condition& condition;
+  Semaphore store_reads{max_store_reads};
+  ChunkCache chunks{store, store_reads};
+
+ private:
+  friend class HintRouter;
+  struct Topic {
+    std::optional<Cursor> head;  // As of the last hint.
+    std::map<JobId, Feed> feeds;
+    HintRouter::Routes::iterator route;
+  };
+
+  void apply(const Change& change);
+  void distrust(const User& user);
+  void distrust(Topic& topic);
+  void extend(Feed& feed, const Change& change, const std::vector<RunRef>& runs);
+  void trim(Feed& feed, std::size_t max_bytes);
+
+  HintRouter& router_;
+  std::map<User, Topic> topics_;
+  std::size_t tail_bytes_ = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,94 @@
+#include <boost/property_tree/detail/xml_parser_utils.hpp>
+#include <fmt/format.h>
+
+#include "api/embedded.hpp"
+#include "api/routes.hpp"
+#include "core/progress.hpp"
+#include "core/reference.hpp"
+#include "jobs/payloads.hpp"
+
+namespace weir::api {
+namespace {
+
+constexpr std::string_view result_purpose = "result_url";
+constexpr std::size_t max_shown_bytes = 256 * kibibyte;
+
+struct Wording {
+  std::string_view title, message;
+};
+
+Wording wording_for(const Job& job) {
+  switch (job.status) {
+    case Status::pending:
+      return {"Your job is in line", "It will run as soon as there is room. This page updates by itself."};
+    case Status::running: return {"Your job is running", "This page updates by itself."};
+    case Status::waiting:
+      return {"Your job is waiting for an answer", "It will go on once its question is answered."};
+    case Status::completed: return {"Your job is done", "Here is its result."};
+    case Status::failed: return {"Your job failed", "This is what went wrong."};
+    case Status::canceled: return {"Your job was canceled", "It has no result."};
+  }
+  return {};
+}
+
+Task<> send_result_page(Call& call, const Job& job) {
+  const auto& outcome = job.result ? job.result : job.error;
+  std::string shown;
+  if (outcome && outcome->size() > max_shown_bytes) {
+    shown = "It is too large to show here. A program can fetch it as JSON from this same address.";
+  } else if (outcome) {
+    shown = co_await fill_in(call.jobs.store, refer(job.id, outcome));
+    if (shown.starts_with('"')) shown = json::unquote(shown);
+  }
+  const auto [title, message] = wording_for(job);
+  if (!job.ended()) call.exchange.add_header("Refresh", "5");
+  call.exchange.respond(
+      {.headers = {{"Content-Type", "text/html; charset=utf-8"},
+                   {"Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'"},
+                   {"Referrer-Policy", "no-referrer"},
+                   {"Cache-Control", "no-store"}},
+       .body =
+           fmt::format(fmt::runtime(result_page_html), fmt::arg("title", title), fmt::arg("message", message),
+                       fmt::arg("outcome", boost::property_tree::xml_parser::encode_char_entities(shown)),
+                       fmt::arg("type", job.type), fmt::arg("id", job.id))});
+}
+
+// A link gets passed around, so it shows the outcome and nothing of the input or the user.
+std::string outcome_json(const Job& job) {
+  const std::string& progress = job.activity.progress;
+  return json::Writer{}
+      .add("id", job.id)
+      .add("type", job.type)
+      .add("status", statuses[job.status])
+      .add("progress", json::Raw{progress.empty() ? "" : Progress::decode(progress).data})
+      .add("result", json::Raw{refer(job.id, job.result)})
+      .add("error", json::Raw{refer(job.id, job.error)})
+      .add("created_at", job.created_at)
+      .add("finished_at", job.finished_at)
+      .finish();
+}
+
+Task<> show_result(Call& call) {
+  if (!call.services.signer.verify(result_purpose, call.name, call.parameter("signature").value_or(""))) {
+    throw no_such_job(call.name);
+  }
+  co_await call.charge({});
+  const Job job = co_await call.jobs.ledger.get(JobId{call.name});
+  call.exchange.add_header("Vary", "Accept");
+  if (call.header("Accept").value_or("").find("text/html") != std::string_view::npos) {
+    co_await send_result_page(call, job);
+  } else {
+    co_await call.reply(200, outcome_json(job));
+  }
+}
+
+}  // namespace
+
+std::string result_url(const Call& call, const JobId& job) {
+  return fmt::format("{}/v1/results/{}?signature={}", call.base_url(), job,
+                     call.services.signer.sign(result_purpose, job));
+}
+
+void add_result_routes(Router& router) { router.add({"GET", "/v1/results/{id}", anybody, show_result}); }
+
+}  // namespace weir::api

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "api/router.hpp"
+
+namespace weir {
+class LoadMonitor;
+class StoreHealth;
+}  // namespace weir
+
+// Each of these is in a file of its own.
+namespace weir::api {
+
+void add_type_routes(Router& router);
+void add_job_routes(Router& router);
+void add_worker_routes(Router& router);
+void add_reading_routes(Router& router);
+void add_user_routes(Router& router);
+void add_result_routes(Router& router);
+void add_operator_routes(Router& router, const StoreHealth& health, LoadMonitor& load);
+
+// Where whoever holds the link can see how the job stands, and its result.
+std::string result_url(const Call& call, const JobId& job);
+
+}  // namespace weir::api

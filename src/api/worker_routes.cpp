@@ -1,0 +1,96 @@
+#include "api/routes.hpp"
+#include "core/job_json.hpp"
+#include "jobs/reports.hpp"
+#include "net/close_watch.hpp"
+
+namespace weir::api {
+namespace {
+
+constexpr std::size_t max_types_in_claim = 1000;
+
+json::Writer claim_json(const Job& job) {
+  json::Writer claim;
+  claim.add("job", job_json(job)).add("lease", job.lease).add("lease_ms", to_ms(job.rules.lease));
+  return claim;
+}
+
+std::string worker_name(const json::Object& body) {
+  std::string name = body.string("worker").value_or("");
+  check_name("worker", name);
+  return name;
+}
+
+std::string_view lease_header(const Call& call) {
+  const auto lease = call.header("Weir-Lease");
+  if (!lease) throw invalid("the header Weir-Lease is missing");
+  return *lease;
+}
+
+ClaimRequest read_claim_request(const json::Object& body) {
+  body.allow_only({"types", "max", "wait_ms", "worker"});
+  auto types = body.strings("types").value_or(std::vector<std::string>{});
+  if (types.empty() || types.size() > max_types_in_claim)
+    throw body.wrong("types", "a list of 1 to 1000 type names");
+  for (const std::string& type : types) check_type_name(type);
+  return {.types = std::move(types),
+          .max = static_cast<std::size_t>(body.integer("max", 1, 1'000'000).value_or(1)),
+          .worker = worker_name(body),
+          .wait_until = wait_deadline(body.integer("wait_ms", 0))};
+}
+
+Task<> claim_jobs(Call& call) {
+  ClaimRequest request = read_claim_request(co_await call.json_body());
+  const auto seat = call.services.waiting_claims.enter(call.settings->limits.waiting_claims);
+  Signal wake;
+  const net::CloseWatch watch{call.exchange, wake};
+  auto claimed = co_await call.services.dispatchers.here().claim(std::move(request), wake,
+                                                                 [&] { return call.exchange.closed(); });
+  std::vector<json::Writer> claims;
+  for (const Job& job : claimed) {
+    // Left to its lease, a job that no worker heard of would wait for nothing and lose an attempt.
+    if (call.exchange.closed()) co_await release(call.jobs, job, job.lease);
+    claims.push_back(claim_json(job));
+  }
+  co_await call.reply(200, json::Writer{}.add("claims", claims).finish());
+}
+
+Task<> claim_job(Call& call) {
+  const json::Object body = co_await call.json_body();
+  body.allow_only({"worker"});
+  const std::string worker = worker_name(body);
+  const Job job = co_await call.jobs.ledger.update(
+      co_await call.job(), [&](Transition& change) { start_attempt(change, worker); });
+  co_await call.reply(200, claim_json(job).finish());
+}
+
+Task<> release_job(Call& call) {
+  const std::string lease{lease_header(call)};
+  co_await call.reply(200, job_json(co_await release(call.jobs, co_await call.job(), lease)).finish());
+}
+
+Task<> report(Call& call) {
+  ReportRequest request{.job = JobId{call.name}, .lease = lease_header(call)};
+  if (const auto batch = call.header("Weir-Batch")) {
+    request.batch = parse_number<std::uint64_t>(*batch);
+    if (request.batch < 1U || request.batch >= 1ULL << 53)
+      throw invalid("Weir-Batch must be a whole number from 1");
+  }
+  request.body = co_await call.body();
+  const ReportReply reply = co_await accept_report(call.jobs, std::move(request));
+  co_await call.reply(200, json::Writer{}
+                               .add("pause_ms", to_ms(reply.pause))
+                               .add("progress_interval_ms", to_ms(reply.progress_interval))
+                               .add_if("answers", json::Raw{reply.answers})
+                               .finish());
+}
+
+}  // namespace
+
+void add_worker_routes(Router& router) {
+  router.add({"POST", "/v1/jobs/{id}/events", workers, report});
+  router.add({"POST", "/v1/claims", workers, claim_jobs});
+  router.add({"POST", "/v1/jobs/{id}/claim", workers, claim_job});
+  router.add({"POST", "/v1/jobs/{id}/release", workers, release_job});
+}
+
+}  // namespace weir::api

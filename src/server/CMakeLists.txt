@@ -1,0 +1,5 @@
+weir_module(server USES
+  weir_api
+  weir_store_redis
+  weir_store_sqlite
+)

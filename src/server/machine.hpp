@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstddef>
+
+// What the machine allows this process.
+namespace weir {
+
+// By its affinity, and by its cgroup's quota.
+std::size_t usable_cores();
+// Raises the descriptor limit as far as it may go, and returns it.
+std::size_t raise_descriptor_limit();
+
+}  // namespace weir

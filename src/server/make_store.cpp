@@ -1,0 +1,28 @@
+#include "server/make_store.hpp"
+
+#include "config/secrets.hpp"
+#include "store/redis/redis_store.hpp"
+#include "store/sqlite/sqlite_store.hpp"
+#include "telemetry/log.hpp"
+
+namespace weir {
+
+std::unique_ptr<Store> make_store(const StoreSettings& settings) {
+  const auto write_queue = static_cast<std::size_t>(settings.write_queue);
+  if (const auto path = config::sqlite_path(settings.url)) {
+    return make_sqlite_store({.path = *path, .sync = settings.sync, .write_queue = write_queue});
+  }
+  return make_redis_store(
+      {.url = settings.url,
+       .prefix = settings.prefix,
+       .ca_file = settings.ca_file,
+       .cert_file = settings.cert_file,
+       .key_file = settings.key_file,
+       .timeout = settings.timeout,
+       .write_queue = write_queue,
+       .wait_replicas = static_cast<unsigned>(settings.wait_replicas),
+       .wait_timeout = settings.wait_timeout,
+       .log = [](std::string_view news) { log::warn("redis", json::Writer{}.add("news", news)); }});
+}
+
+}  // namespace weir

@@ -1,0 +1,154 @@
+#include "server/replica.hpp"
+
+#include <sysexits.h>
+
+#include "api/routes.hpp"
+#include "base/version.hpp"
+#include "server/machine.hpp"
+#include "server/make_store.hpp"
+#include "telemetry/log.hpp"
+
+namespace weir {
+namespace {
+
+// At this pace a full replica's readers come back to the others no faster than those can take them.
+constexpr Duration closing_time_a_stream = 2ms;
+constexpr Duration emptiness_check = 10ms;
+
+std::size_t connection_ceiling(const NetSettings& settings) {
+  // The store, webhooks and the loops need descriptors too.
+  const std::size_t descriptors = raise_descriptor_limit();
+  const std::size_t room = descriptors - std::min<std::size_t>(descriptors / 2, 128);
+  return settings.max_connections == 0 ? room : static_cast<std::size_t>(settings.max_connections);
+}
+
+}  // namespace
+
+Replica::Replica(Loop& home, Settings settings)
+    : settings_{std::move(settings)},
+      max_connections_{connection_ceiling(settings_.get()->net)},
+      loops_{start_loops(home)},
+      store_{make_store(settings_.get()->store)} {
+  api::add_worker_routes(router_);
+  api::add_reading_routes(router_);
+  api::add_job_routes(router_);
+  api::add_type_routes(router_);
+  api::add_user_routes(router_);
+  api::add_result_routes(router_);
+  api::add_operator_routes(router_, health_, load_);
+
+  condition_.on_change([this] {
+    streams_.hubs.post(std::mem_fn(&Hub::wake_all));
+    dispatchers_.post(std::mem_fn(&Dispatcher::nudge));
+  });
+}
+
+std::vector<Loop*> Replica::start_loops(Loop& home) {
+  const auto asked = static_cast<std::size_t>(settings_.get()->server.threads);
+  const std::size_t count = asked == 0 ? usable_cores() : asked;
+  std::vector<Loop*> loops{&home};
+  while (loops.size() < count)
+    loops.push_back(&threads_.emplace_back(std::make_unique<LoopThread>("weir-loop"))->loop());
+  return loops;
+}
+
+net::HttpServer::Options Replica::server_options() const {
+  const auto settings = settings_.get();
+  return {.listen = settings->server.listen,
+          .read_timeout = settings->net.read_timeout,
+          .idle_timeout = settings->net.idle_timeout,
+          .max_connections = max_connections_,
+          .max_body_bytes = settings->net.body_memory,
+          .on_bug = [](std::string_view what) {
+            log::error("a request failed", json::Writer{}.add("cause", what));
+          }};
+}
+
+Listener Replica::store_listener() {
+  return {.changed = std::bind_front(&HintRouter::changed, &streams_.router),
+          .missed = std::bind_front(&HintRouter::missed, &streams_.router),
+          .work_ready = [this] { dispatchers_.post(std::mem_fn(&Dispatcher::nudge)); },
+          .broadcast = [](std::string_view) {}};
+}
+
+Task<> Replica::start() {
+  if (co_await try_to_open_store()) {
+    co_await go_into_service();
+  } else {
+    spawn(wait_for_store());
+  }
+  server_.start();
+}
+
+Task<bool> Replica::try_to_open_store() {
+  try {
+    co_await store_->open(store_listener());
+    co_return true;
+  } catch (const Problem& problem) {
+    log::warn("waiting for the store", json::Writer{}.add("cause", problem.detail));
+    co_return false;
+  }
+}
+
+Task<> Replica::wait_for_store() try {
+  do {
+    co_await sleep_for(500ms);
+  } while (!co_await try_to_open_store());
+  co_await go_into_service();
+} catch (const std::exception& error) {
+  log::error("the store cannot be used", json::Writer{}.add("cause", error.what()));
+  log::flush();
+  std::_Exit(EX_CONFIG);
+}
+
+Task<> Replica::go_into_service() {
+  co_await health_.probe();
+  co_await roster_.beat(card());
+  if (condition_.phase() == Phase::starting) condition_.set_phase(Phase::serving);
+  spawn(health_.run());
+  spawn(roster_.run([this] { return card(); }));
+  spawn(load_.run());
+  spawn(housekeeper_.run());
+  spawn(drop_tails_now_and_then());
+}
+
+Task<> Replica::drop_tails_now_and_then() {
+  for (;;) {
+    co_await sleep_for(1s);
+    streams_.hubs.post(std::mem_fn(&Hub::drop_tails));
+  }
+}
+
+std::string Replica::card() const {
+  const auto settings = settings_.get();
+  return json::Writer{}
+      .add("name", settings->fleet.name)
+      .add("version", version)
+      .add("phase", phases[condition_.phase()])
+      .add("level", load_levels[condition_.level()])
+      .add("streams", streams_.open())
+      .finish();
+}
+
+Task<> Replica::drain() {
+  const DrainSettings drain = settings_.get()->drain;
+  const Duration delay = std::min(drain.delay, drain.timeout * 3 / 4);
+  const bool store_is_open = condition_.phase() != Phase::starting;
+  condition_.set_phase(Phase::draining);
+  server_.stop_keeping_alive();
+  co_await sleep_for(delay);
+
+  condition_.set_phase(Phase::closing,
+                       std::min(closing_time_a_stream * streams_.open(), (drain.timeout - delay) / 2));
+  while (streams_.open() > 0) co_await sleep_for(emptiness_check);
+  server_.stop_accepting();
+  do {
+    co_await sleep_for(emptiness_check);
+  } while (server_.stats().busy > 0 || webhooks_.in_flight() > 0);
+
+  if (!store_is_open) co_return;
+  co_await roster_.leave();
+  co_await store_->close();
+}
+
+}  // namespace weir

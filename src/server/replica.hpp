@@ -1,0 +1,64 @@
+#pragma once
+
+#include "admission/load_monitor.hpp"
+#include "api/router.hpp"
+#include "fleet/roster.hpp"
+#include "jobs/housekeeper.hpp"
+
+namespace weir {
+
+// One running server: its loops, its parts, and the wiring between them. Its background tasks run for as long
+// as the loops do, so it lasts until the process exits.
+class Replica {
+ public:
+  // Binds the port. `home` is the loop that will run start() and drain().
+  Replica(Loop& home, Settings settings);
+  Replica(const Replica&) = delete;
+
+  // Returns once requests are being answered. If the store is not there yet, readiness waits for it.
+  Task<> start();
+  // Returns when the process may exit. The caller keeps to `drain.timeout`.
+  Task<> drain();
+
+  [[nodiscard]] std::string address() const { return server_.address(); }
+  LiveSettings& settings() { return settings_; }
+
+ private:
+  [[nodiscard]] std::vector<Loop*> start_loops(Loop& home);
+  [[nodiscard]] net::HttpServer::Options server_options() const;
+  [[nodiscard]] Listener store_listener();
+  Task<bool> try_to_open_store();
+  Task<> wait_for_store();
+  Task<> go_into_service();
+  Task<> drop_tails_now_and_then();
+  [[nodiscard]] std::string card() const;
+
+  LiveSettings settings_;
+  std::size_t max_connections_;
+  std::vector<std::unique_ptr<LoopThread>> threads_;
+  std::vector<Loop*> loops_;  // The home loop first.
+  std::unique_ptr<Store> store_;
+  Condition condition_;
+
+  StoreHealth health_{*store_};
+  Roster roster_{*store_, settings_};
+  LoadMonitor load_{*loops_.front(), *store_, condition_};
+  StreamSlots slots_{*loops_.front(), *store_, settings_, roster_.id(),
+                     [this] { return roster_.live_ids(); }};
+  // The rest of the connections are for workers, cancels and health checks.
+  Streams streams_{loops_,     *store_, settings_,
+                   condition_, slots_,  static_cast<std::int64_t>(max_connections_ * 92 / 100)};
+
+  Jobs jobs_{*store_, settings_, condition_};
+  PerLoop<Dispatcher> dispatchers_{loops_, jobs_};
+  Webhooks webhooks_{jobs_};
+  Housekeeper housekeeper_{jobs_, health_, webhooks_};
+
+  Authenticator authenticator_{settings_};
+  api::Services services_{jobs_, streams_, dispatchers_, authenticator_};
+  api::Router router_{services_};
+  net::HttpServer server_{server_options(), loops_,
+                          [this](net::Exchange& exchange) { return router_.handle(exchange); }};
+};
+
+}  // namespace weir

@@ -1,0 +1,94 @@
+#include "server/serve.hpp"
+
+#include <cstdio>
+
+#include <fmt/format.h>
+
+#include "base/version.hpp"
+#include "config/compare.hpp"
+#include "config/secrets.hpp"
+#include "net/signals.hpp"
+#include "server/replica.hpp"
+#include "telemetry/log.hpp"
+
+namespace weir {
+namespace {
+
+// Leaves time for the log to be written within `drain.timeout`.
+constexpr Duration exit_margin = 100ms;
+
+// All that was acknowledged is in the store, so nothing needs unwinding, and other loops may still be
+// running.
+[[noreturn]] void exit_now(int code) {
+  log::flush();
+  std::_Exit(code);
+}
+
+Settings load_settings(const config::Sources& sources) {
+  config::Loaded loaded = config::load(sources);
+  config::provide_secrets(loaded);
+  log::start({loaded.settings.log.level, loaded.settings.log.format});
+  for (const std::string& warning : loaded.warnings) log::warn(warning);
+  return std::move(loaded.settings);
+}
+
+Task<> reload(const config::Sources& sources, LiveSettings& live) {
+  try {
+    auto [settings, changed, need_restart] = config::reload(*live.get(), load_settings(sources));
+    live.replace(std::move(settings));
+    log::info("settings reloaded", json::Writer{}.add("changed", changed));
+    if (!need_restart.empty())
+      log::warn("some changes need a restart", json::Writer{}.add("settings", need_restart));
+  } catch (const std::exception& error) {
+    log::error("settings not reloaded; the old ones stay", json::Writer{}.add("cause", error.what()));
+  }
+  co_return;
+}
+
+Task<> drain_and_exit(Replica& replica) {
+  co_await replica.drain();
+  log::info("drained");
+  exit_now(0);
+}
+
+Task<> exit_after(Duration timeout) {
+  co_await sleep_for(timeout - exit_margin);
+  log::warn("drain.timeout has passed; what is still open is cut");
+  exit_now(0);
+}
+
+Task<> run_replica(Replica& replica, const config::Sources& sources) {
+  net::OsSignals signals{Loop::current()};
+  co_await replica.start();
+  log::info("started", json::Writer{}.add("version", version).add("address", replica.address()));
+  fmt::print("weir listening on http://{}\n", replica.address());
+  std::fflush(stdout);
+
+  LoopThread reloader{"weir-reload"};  // Reading files may block.
+  bool draining = false;
+  while (const auto signal = co_await signals.next()) {
+    if (signal == SIGHUP) {
+      co_await run_on(reloader.loop(), reload(sources, replica.settings()));
+    } else if (std::exchange(draining, true)) {
+      log::warn("stopping at once");
+      exit_now(128 + *signal);
+    } else {
+      log::info("draining");
+      spawn(exit_after(replica.settings().get()->drain.timeout));
+      spawn(drain_and_exit(replica));
+    }
+  }
+}
+
+}  // namespace
+
+void serve(const config::Sources& sources) {
+  // A write past a file-size limit is then an error that the store reports, and not the end of the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  Loop home;
+  Replica replica{home, load_settings(sources)};
+  home.run(run_replica(replica, sources));
+  exit_now(0);
+}
+
+}  // namespace weir

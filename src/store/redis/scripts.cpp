@@ -10,7 +10,8 @@ namespace weir::redis {
 namespace {
 
 std::string_view shebang(Access access) {
-  if (access == Access::read) return "#!lua flags=no-writes";
+  // In Redis 7.0.0 the first flag does not imply the second.
+  if (access == Access::read) return "#!lua flags=no-writes,allow-oom";
   return access == Access::essential ? "#!lua flags=allow-oom" : "#!lua";
 }
 

@@ -62,8 +62,10 @@ Task<> Subscriptions::keep_subscribed() {
   Instant next_ping = steady_now() + ping_interval;
   while (!co_await wake_.wait_for(mending_interval)) {
     drop_stale_feeds();
+    std::set<std::shared_ptr<Node>> tried;
     for (std::size_t partition = 0; partition < partition_count && !stopped_; ++partition) {
-      if (!is_live(partition) && router_.master_of(partition)->up()) co_await mend_feed(partition);
+      const auto master = router_.master_of(partition);
+      if (!is_live(partition) && master->up() && tried.insert(master).second) co_await mend_feed(partition);
     }
     if (steady_now() < next_ping) continue;
     next_ping = steady_now() + ping_interval;

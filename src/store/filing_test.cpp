@@ -23,7 +23,8 @@ using Counts = std::map<std::string, std::int64_t>;
 
 void tally(Counts& counts, const std::vector<CounterChange>& changes) {
   for (const CounterChange& change : changes) {
-    if ((counts[change.name] += change.delta) == 0) counts.erase(change.name);
+    counts[change.name] += change.delta;
+    if (counts[change.name] == 0) counts.erase(change.name);
   }
 }
 

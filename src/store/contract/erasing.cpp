@@ -91,6 +91,7 @@ TEST_P(StoreContract, RepeatedSweepsFreeABlobOfAnySize) {
   const JobId job = new_job_id(ann);
   const Blob blob{1, 300 * chunk_bytes};
   std::vector<Task<>> writes;
+  writes.reserve(blob.chunks());
   for (std::size_t index = 0; index < blob.chunks(); ++index) {
     writes.push_back(store->put_chunk(job, blob, index, "data", false, now));
   }

@@ -172,7 +172,8 @@ void ReadyQueue::remove(Member& member, const Contender& job) {
 
 void ReadyQueue::count_running(Member& member, std::int64_t delta) {
   member.running += delta;
-  if ((running_of_tenants_[member.user.tenant] += delta) == 0) running_of_tenants_.erase(member.user.tenant);
+  const std::int64_t of_tenant = running_of_tenants_[member.user.tenant] += delta;
+  if (of_tenant == 0) running_of_tenants_.erase(member.user.tenant);
 }
 
 void ReadyQueue::enter_lines(const Member& member) {

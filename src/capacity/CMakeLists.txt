@@ -1,0 +1,1 @@
+weir_module(capacity USES weir_base)

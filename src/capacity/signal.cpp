@@ -45,6 +45,12 @@ std::int64_t workers_needed(const QueueLoad& load, const WorkerPolicy& policy) {
   return std::min(std::max(workers, policy.min), policy.max);
 }
 
+double Smoother::update(double sample, Time now) {
+  const double kept = last_ ? std::exp(-ratio(std::max(now - *last_, Duration{}), 5s)) : 0;
+  last_ = now;
+  return mean_ = std::lerp(sample, mean_, kept);
+}
+
 std::int64_t Damper::update(std::int64_t needed, Time now) {
   while (!peaks_.empty() && peaks_.front().at + hold_ <= now) peaks_.pop_front();
   while (!peaks_.empty() && peaks_.back().count <= needed) peaks_.pop_back();

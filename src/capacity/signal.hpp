@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 
 #include "base/time.hpp"
 
@@ -48,6 +49,17 @@ struct WorkerPolicy {
 
 // Enough workers to keep the running jobs and start every pending one within the target wait.
 std::int64_t workers_needed(const QueueLoad& load, const WorkerPolicy& policy = {});
+
+// A moving mean over about five seconds. A Damper holds peaks, so it would hold the noise of single beats:
+// pass utilisation and lag through one of these first.
+class Smoother {
+ public:
+  double update(double sample, Time now);
+
+ private:
+  double mean_ = 0;
+  std::optional<Time> last_;
+};
 
 // Rises at once, and falls only to the highest need of the last `hold`.
 class Damper {

@@ -73,6 +73,8 @@ void SimulatedFleet::follow_signal(Time now) {
     ++load.replicas;
     load.utilisation += replica->member.utilisation;
   }
+  // Smoothing the sum, not the mean, keeps a change in the number of replicas from looking like one in load.
+  load.utilisation = load_.update(load.utilisation, now);
   if (load.replicas > 0) load.utilisation /= static_cast<double>(load.replicas);
   const std::int64_t needed =
       replicas_needed(load, {.min = fleet_.active, .max = fleet_.active + fleet_.reserve});

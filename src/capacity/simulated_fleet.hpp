@@ -47,6 +47,7 @@ class SimulatedFleet {
   Conditions conditions_;
   std::vector<SimulatedReplica> replicas_;  // The oldest first.
   std::vector<Member> lost_;
+  Smoother load_;
   Damper damper_;
   std::deque<Order> orders_;
   std::int64_t started_ = 0;

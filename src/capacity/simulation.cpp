@@ -77,7 +77,7 @@ class Run {
     }
     const double weight = request_weight(conditions_);
     Arrivals arrivals{.from = from.count(),
-                      .until = (from + tick).count(),
+                      .until = Seconds{from + tick}.count(),
                       .rate = load / weight,
                       .weight = weight,
                       .service_time = conditions_.service_time.count(),

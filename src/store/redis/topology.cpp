@@ -36,6 +36,7 @@ class Sentinels : public Topology {
 
   Task<Placement> discover(bool /*in_doubt*/) override {
     std::vector<Task<Opinion>> questions;
+    questions.reserve(dialer_.url.addresses.size());
     for (const Address& sentinel : dialer_.url.addresses) questions.push_back(ask(sentinel));
     std::optional<Opinion> newest;
     std::optional<Failure> failure;

@@ -42,8 +42,11 @@ Task<std::vector<Job>> WorkFinder::find(ReadyQuery query) {
     auto ids = co_await find_ids(query);
     if (ids.empty() || ids == taken) break;
     std::vector<Request> loads;
-    for (const JobId& id : ids)
-      loads.push_back({keys_.of_job(id).partition(), load_job(keys_.of_job(id).job(id))});
+    loads.reserve(ids.size());
+    for (const JobId& id : ids) {
+      const Keys& keys = keys_.of_job(id);
+      loads.push_back({keys.partition(), load_job(keys.job(id))});
+    }
     for (const Reply& fields : co_await router_.call_all(std::move(loads))) {
       auto job = decode_job(fields);
       if (job && job->claimable() && !job->erasing) jobs.push_back(std::move(*job));

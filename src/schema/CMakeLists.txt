@@ -1,0 +1,1 @@
+weir_module(schema USES weir_base)

@@ -8,4 +8,8 @@ namespace weir::cli {
 // `weir`, with all its subcommands.
 Command program();
 
+Command serve_command();
+Command config_command();
+Command backup_command();
+
 }  // namespace weir::cli

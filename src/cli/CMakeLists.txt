@@ -1,5 +1,6 @@
 weir_module(cli USES
   weir_net
+  weir_plan
   weir_server
 )
 

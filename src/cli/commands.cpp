@@ -5,7 +5,7 @@ namespace weir::cli {
 Command program() {
   return {.name = "weir",
           .summary = "Runs long jobs and streams what they report.",
-          .subcommands = {serve_command(), config_command(), backup_command()},
+          .subcommands = {serve_command(), plan_command(), config_command(), backup_command()},
           .footer = "Clients find the server by WEIR_URL (default http://127.0.0.1:7480) and WEIR_KEY."};
 }
 

@@ -9,6 +9,7 @@ namespace weir::cli {
 Command program();
 
 Command serve_command();
+Command plan_command();
 Command config_command();
 Command backup_command();
 

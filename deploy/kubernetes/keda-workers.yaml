@@ -1,0 +1,24 @@
+# Scales your Deployment of workers for the job type `report`; copy it for each type. Needs keda-auth.yaml.
+# Write a dot in a type's name as \. in valueLocation.
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
+  name: report-worker
+spec:
+  scaleTargetRef: { name: report-worker }
+  minReplicaCount: 1
+  maxReplicaCount: 50
+  pollingInterval: 5
+  advanced:
+    horizontalPodAutoscalerConfig:
+      behavior:
+        scaleDown: { stabilizationWindowSeconds: 0 } # The signal already falls slowly.
+  triggers:
+    - type: metrics-api
+      metricType: AverageValue # With a target of 1, the value is the number of pods.
+      metadata:
+        url: http://weir.weir.svc:7480/v1/scale
+        valueLocation: workers.report.desired
+        targetValue: "1"
+        authMode: bearer
+      authenticationRef: { name: weir-monitor }

@@ -14,6 +14,7 @@ LoopThread::LoopThread(const char* name) : thread_{std::make_unique<Thread>([thi
   pthread_setname_np(thread_->native_handle(), name);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): posting to a loop fails only without memory.
 LoopThread::~LoopThread() {
   // Two turns, so that coroutines woken by what was posted before can end.
   loop_.post([this] { loop_.post([this] { loop_.stop(); }); });

@@ -81,6 +81,7 @@ void ConnectionPool::keep(std::unique_ptr<ClientSocket> socket) {
 HttpCall::HttpCall(std::shared_ptr<ConnectionPool> pool)
     : pool_{std::move(pool)}, place_{pool_->calls.insert(pool_->calls.end(), this)} {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): posting to a loop fails only without memory.
 HttpCall::~HttpCall() {
   pool_->calls.erase(place_);
   if (!has_turn_) return;
@@ -111,7 +112,8 @@ Task<> HttpCall::await_turn(Instant deadline) {
 Task<> HttpCall::begin(const ClientRequest& request, Instant deadline) {
   const std::string head = request_head(*pool_, request);
   try {
-    if ((socket_ = pool_->take())) {
+    socket_ = pool_->take();
+    if (socket_) {
       try {
         co_return co_await converse(head, request, deadline);
       } catch (const NetworkError& error) {

@@ -116,7 +116,9 @@ void LinkExchange::parse_body() {
 // Bytes count as they come, so that merely announcing a large body takes no room from others.
 void LinkExchange::count_body_bytes() {
   const std::size_t added = body_.size() - std::exchange(counted_body_bytes_, body_.size());
-  if (added == 0 || (server_.counters->body_bytes += added) <= server_.options.max_body_bytes) return;
+  if (added == 0) return;
+  const std::size_t held = server_.counters->body_bytes += added;
+  if (held <= server_.options.max_body_bytes) return;
   throw refuse({.status = 503,
                 .code = "overloaded",
                 .detail = "too many large requests are in flight",

@@ -8,6 +8,7 @@
 namespace weir::net {
 
 inline bool equal_ignoring_case(std::string_view a, std::string_view b) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the sizes are equal.
   return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
 }
 

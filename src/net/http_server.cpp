@@ -78,6 +78,7 @@ HttpServer::HttpServer(Options options, std::span<Loop* const> loops, Handler ha
                                                 .on_connection = Dealer{lanes}});
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): posting to a loop fails only without memory.
 HttpServer::~HttpServer() {
   state_->server->destroyed = true;
   stop_accepting();

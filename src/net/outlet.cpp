@@ -25,6 +25,7 @@ class LinkOutlet final : public Outlet {
     if (framing_ == Framing::no_body) finish();
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): posting to a loop fails only without memory.
   ~LinkOutlet() override {
     link_->watch(nullptr);
     if (finished_) return;

@@ -3,6 +3,7 @@
 #include <array>
 #include <thread>
 
+#include <gtest/gtest.h>
 #include <netdb.h>
 #include <sys/socket.h>
 
@@ -49,7 +50,7 @@ class RawPeer {
     ::setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   }
   RawPeer(const TestServer& server, std::string_view bytes) : RawPeer{} {
-    connect(server.url());
+    EXPECT_TRUE(connect(server.url()));
     send(bytes);
   }
 

@@ -14,22 +14,19 @@ std::shared_ptr<boost::asio::ssl::context> make_tls_context(const TlsFiles& file
   context->set_verify_mode(Context::verify_peer);
 
   boost::system::error_code error;
-  const auto check = [&](const std::string& what) {
-    if (error) throw std::runtime_error{"cannot use " + what + " for TLS: " + error.message()};
+  const auto check = [](boost::system::error_code result, const std::string& what) {
+    if (result) throw std::runtime_error{"cannot use " + what + " for TLS: " + result.message()};
   };
   if (files.ca.empty()) {
-    context->set_default_verify_paths(error);
-    check("the system's certificate authorities");
+    check(context->set_default_verify_paths(error), "the system's certificate authorities");
   } else {
-    context->load_verify_file(files.ca, error);
-    check("the authorities in " + files.ca);
+    check(context->load_verify_file(files.ca, error), "the authorities in " + files.ca);
   }
   if (!files.certificate.empty()) {
-    context->use_certificate_chain_file(files.certificate, error);
-    check("the certificate in " + files.certificate);
+    check(context->use_certificate_chain_file(files.certificate, error),
+          "the certificate in " + files.certificate);
     const std::string& key = files.key.empty() ? files.certificate : files.key;
-    context->use_private_key_file(key, Context::pem, error);
-    check("the key in " + key);
+    check(context->use_private_key_file(key, Context::pem, error), "the key in " + key);
   }
   return context;
 }

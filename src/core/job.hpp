@@ -61,6 +61,13 @@ struct Notices {
   bool operator==(const Notices&) const = default;
 };
 
+// A stretch of an attempt with no event and no progress. Heartbeats do not break it.
+struct Silence {
+  Time from, until;
+  [[nodiscard]] Duration length() const { return until - from; }
+  bool operator==(const Silence&) const = default;
+};
+
 // What a worker's reports change. A store keeps it apart from the rest, since appends write it without a
 // load.
 struct Activity {
@@ -70,6 +77,14 @@ struct Activity {
   std::optional<Time> last_report_at;
   std::string progress;                // Encoded by core/progress.hpp; empty for none.
   std::uint64_t progress_version = 0;  // The value of `reports` when it was set.
+  // Progress leaves no history, so silences are measured as they end.
+  Time news_at;  // Of the last event or progress, or else of the attempt's start.
+  Silence longest_silence;
+
+  void break_silence(Time now) {
+    if (news_at != Time{} && now - news_at > longest_silence.length()) longest_silence = {news_at, now};
+    news_at = now;
+  }
   bool operator==(const Activity&) const = default;
 };
 
@@ -109,7 +124,8 @@ struct Job {
   Time created_at;
   Time status_since;
   std::optional<Time> started_at, finished_at;
-  std::optional<Time> due_at;  // When housekeeping must next look at it.
+  std::optional<Time> stopped_at;  // When it last stopped running.
+  std::optional<Time> due_at;      // When housekeeping must next look at it.
 
   std::uint64_t revision = 0;  // From random_id(), new at each commit.
   Activity activity;

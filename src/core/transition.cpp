@@ -82,6 +82,8 @@ void Transition::start(std::string worker, std::string_view lease_secret) {
   job_.previous_lease = std::exchange(job_.lease, Lease::grant(job_, lease_secret));
   job_.previous_batch = std::exchange(job_.activity.batch, 0);
   job_.activity.progress.clear();
+  if (job_.stopped_at) job_.activity.break_silence(*job_.stopped_at);
+  job_.activity.news_at = at_.now;
   depends_on_activity_ = true;
   if (!job_.started_at) job_.started_at = at_.now;
   enter(Status::running);
@@ -107,11 +109,13 @@ void Transition::note_report(std::optional<std::uint64_t> batch, Time paid_until
   if (progress) {
     activity.progress = progress->encode();
     activity.progress_version = activity.reports;
+    activity.break_silence(at_.now);
   }
   depends_on_activity_ = true;
 }
 
 void Transition::record(const EventHead& head, const Payload& data) {
+  if (depends_on_activity_ && job_.status == Status::running) job_.activity.break_silence(at_.now);
   keep(data);
   events_.push_back({head, refer(job_.id, data)});
 }
@@ -198,6 +202,7 @@ void Transition::set_notices(Notices notices, Time next_try) {
 }
 
 void Transition::enter(Status status) {
+  if (job_.status == Status::running) job_.stopped_at = at_.now;
   job_.status = status;
   job_.status_since = at_.now;
   schedule();

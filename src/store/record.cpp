@@ -71,6 +71,7 @@ void fields(auto& visit, std::type_identity<Job>, auto& job) {
   visit("created", job.created_at);
   visit("since", job.status_since);
   visit("started", job.started_at);
+  visit("stopped", job.stopped_at);
   visit("finished", job.finished_at);
   visit("due", job.due_at);
 }

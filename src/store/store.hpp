@@ -46,7 +46,7 @@ struct Committed {
 };
 
 // An ordinary report: one write, and no load before it. When stored it counts in Activity::reports and sets
-// last_report_at. The job's revision stays.
+// last_report_at, and if it brings events or progress it breaks the job's silence. The job's revision stays.
 struct Append {
   User user;
   JobId job;

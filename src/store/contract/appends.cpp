@@ -20,7 +20,7 @@ TEST_P(StoreContract, AnAppendChangesActivityAndExtentButNotTheRevision) {
   EXPECT_EQ(reply.job_bytes, 2U);
 
   const Cursor head = read(ann).log.head_cursor();
-  job.activity = {1, 1, now + 3s, now, "half", 1};
+  job.activity = {1, 1, now + 3s, now, "half", 1, now};
   job.extent = {{head.epoch, 0}, {head.epoch, 3}, 2};
   EXPECT_EQ(reload(job), job);
 }
@@ -30,6 +30,23 @@ TEST_P(StoreContract, AnAppendWithoutProgressLeavesItAsItIs) {
   EXPECT_EQ(job.activity.progress, "half");
   EXPECT_EQ(job.activity.progress_version, 1U);
   EXPECT_EQ(job.activity.reports, 2U);
+}
+
+TEST_P(StoreContract, EventsAndProgressBreakASilenceButHeartbeatsDoNot) {
+  const Job job = add_running(ann);
+  const auto send = [&](Duration later, std::vector<Entry> entries, std::string progress) {
+    Append append = append_of(job, std::move(entries));
+    append.progress = std::move(progress);
+    append.now = now + later;
+    EXPECT_EQ(run(store->append(append)).result, stored);
+  };
+  send(0s, {entry_of(job.id, "first")}, "");
+  send(3s, {}, "half");
+  send(6s, {}, "");
+  send(8s, {entry_of(job.id, "second")}, "");
+  send(9s, {}, "all");
+  EXPECT_EQ(reload(job).activity.longest_silence, (Silence{now + 3s, now + 8s}));
+  EXPECT_EQ(reload(job).activity.news_at, now + 9s);
 }
 
 TEST_P(StoreContract, OnlyTheLeaseOfARunningJobMayAppend) {

@@ -43,7 +43,7 @@ TEST_P(StoreContract, AJobLoadsAsItWasCommittedEvenAfterReopening) {
   Job job = new_job(ann);
   job.input.text = R"({"price":1.10,"count":123456789012345678901234567890})";
   job.questions = {{.key = "colour", .answer = Payload{.blob = Blob{7, 70'000}}}};
-  job.activity = {3, 2, now + 1s, now, every_byte(), 3};
+  job.activity = {3, 2, now + 1s, now, every_byte(), 3, now - 1s, {now - 9s, now - 4s}};
   job.extent.bytes = 999;
   Commit commit = commit_of(std::nullopt, job);
   commit.sets_activity = true;

@@ -73,13 +73,16 @@ Command job_fields(const Commit& commit) {
     fields.add("reports", activity.reports, "batch", activity.batch, "paid", activity.paid_until);
     fields.add("seen", activity.last_report_at, "progress", activity.progress, "version",
                activity.progress_version);
+    fields.add("news", activity.news_at, "silent_from", activity.longest_silence.from, "silent_until",
+               activity.longest_silence.until);
   }
   return fields;
 }
 
 Command load_job(const std::string& key) {
-  return Command{"HMGET", key,        "record",  "revision", "reports", "batch", "paid",
-                 "seen",  "progress", "version", "cursor",   "head",    "bytes"};
+  return Command{"HMGET", key,    "record",      "revision",    "reports", "batch",
+                 "paid",  "seen", "progress",    "version",     "cursor",  "head",
+                 "bytes", "news", "silent_from", "silent_until"};
 }
 
 std::optional<Job> decode_job(const Reply& fields) {
@@ -91,7 +94,9 @@ std::optional<Job> decode_job(const Reply& fields) {
                   .paid_until = fields[4].time(),
                   .last_report_at = fields[5].text.empty() ? std::nullopt : std::optional{fields[5].time()},
                   .progress = fields[6].text,
-                  .progress_version = fields[7].count()};
+                  .progress_version = fields[7].count(),
+                  .news_at = fields[11].time(),
+                  .longest_silence = {fields[12].time(), fields[13].time()}};
   job.extent = {decode_cursor(fields[8].text), decode_cursor(fields[9].text), fields[10].count()};
   return job;
 }

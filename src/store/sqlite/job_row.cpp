@@ -9,12 +9,14 @@ std::optional<StoredProgress> JobRow::progress() const {
 
 std::optional<JobRow> find_job(Connection& db, const JobId& id) {
   JobRow job{.id = id};
-  auto& [reports, batch, paid_until, last_report_at, progress, progress_version] = job.activity;
+  auto& [reports, batch, paid_until, last_report_at, progress, progress_version, news_at, silence] =
+      job.activity;
   auto& [cursor, head, bytes] = job.extent;
   const bool found =
       db.query("find_job", id)
           .next(job.number, job.stage, job.revision, job.lease, job.has_answers,         //
                 reports, batch, paid_until, last_report_at, progress_version, progress,  //
+                news_at, silence.from, silence.until,                                    //
                 cursor.epoch, cursor.seq, head.epoch, head.seq, bytes,                   //
                 job.user_key, job.log.number, job.log.head.epoch, job.log.head.seq, job.log.term);
   if (!found) return std::nullopt;
@@ -22,9 +24,11 @@ std::optional<JobRow> find_job(Connection& db, const JobId& id) {
 }
 
 void save_activity(Connection& db, const JobRow& job) {
-  const auto& [reports, batch, paid_until, last_report_at, progress, progress_version] = job.activity;
+  const auto& [reports, batch, paid_until, last_report_at, progress, progress_version, news_at, silence] =
+      job.activity;
   const auto& [cursor, head, bytes] = job.extent;
   db.run("set_job_activity", reports, batch, paid_until, last_report_at, progress_version, progress,  //
+         news_at, silence.from, silence.until,                                                        //
          cursor.epoch, cursor.seq, head.epoch, head.seq, bytes, job.number);
 }
 

@@ -140,6 +140,7 @@ Written<Appended> append(Connection& db, Term term, Append& append) {
   if (result == stored) {
     activity.batch = append.batch.value_or(activity.batch);
     activity.paid_until = rate.paid_until;
+    if (!append.entries.empty() || !append.progress.empty()) activity.break_silence(append.now);
     if (!append.progress.empty()) {
       activity.progress = append.progress;
       activity.progress_version = activity.reports;

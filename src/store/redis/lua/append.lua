@@ -4,8 +4,9 @@ local job_id, lease, batch, allow_skip, cost, burst, now = take(7)
 local bytes, max_job_bytes, bytes_counter, progress, channel = take(5)
 local entries, kept_chunks = take_list(), take_list()
 
-local held_lease, reports, last_batch, paid_until, job_bytes, answers, entry_count =
-  unpack(redis.call('HMGET', job_key, 'lease', 'reports', 'batch', 'paid', 'bytes', 'answers', 'entries'))
+local held_lease, reports, last_batch, paid_until, job_bytes, answers, entry_count, news_at, silent_from, silent_until =
+  unpack(redis.call('HMGET', job_key, 'lease', 'reports', 'batch', 'paid', 'bytes', 'answers', 'entries', 'news',
+    'silent_from', 'silent_until'))
 if held_lease ~= lease then return { 'lease_lost' } end
 paid_until, job_bytes = tonumber(paid_until), tonumber(job_bytes)
 reports = string.format('%d', reports + 1)
@@ -41,6 +42,12 @@ if progress ~= '' then
   redis.call('HSET', progress_key, job_id, reports .. ' ' .. progress)
 end
 if #entries > 0 or progress ~= '' then
+  -- Activity::break_silence() of core/job.hpp.
+  if news_at ~= '0' and now - news_at > silent_until - silent_from then
+    push(changes, 'silent_from', news_at)
+    push(changes, 'silent_until', now)
+  end
+  push(changes, 'news', now)
   local user = load_user(user_key)
   local job = {
     id = job_id, entries = tonumber(entry_count) or 0, progress = progress, version = reports, changes = changes,

@@ -1,6 +1,6 @@
 -- name: find_job
 SELECT jobs.number, stage, revision, lease, has_answers,
-       reports, batch, paid_until, last_report_at, progress_version, progress,
+       reports, batch, paid_until, last_report_at, progress_version, progress, news_at, silent_from, silent_until,
        cursor_epoch, cursor_seq, head_epoch, head_seq, bytes,
        user, log, epoch, head, term
 FROM jobs JOIN logs ON logs.number = log
@@ -17,6 +17,7 @@ WHERE number = :job;
 UPDATE jobs SET
   reports = :reports, batch = :batch, paid_until = :paid_until, last_report_at = :last_report_at,
   progress_version = :progress_version, progress = :progress,
+  news_at = :news_at, silent_from = :silent_from, silent_until = :silent_until,
   cursor_epoch = :cursor_epoch, cursor_seq = :cursor_seq, head_epoch = :head_epoch, head_seq = :head_seq,
   bytes = :bytes
 WHERE number = :job;

@@ -17,8 +17,9 @@ class Schema {
   // Why the JSON fails the schema, naming the field; nothing if it passes.
   [[nodiscard]] std::optional<std::string> violation(std::string_view json) const;
 
- private:
   struct Compiled;
+
+ private:
   std::shared_ptr<const Compiled> compiled_;
 };
 

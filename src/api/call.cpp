@@ -4,14 +4,13 @@
 #include <strings.h>
 
 #include "admission/request_rates.hpp"
+#include "auth/claims.hpp"
 #include "jobs/access.hpp"
 #include "net/ip.hpp"
 #include "stream/sender.hpp"
 
 namespace weir::api {
 namespace {
-
-Problem unauthorized(std::string detail) { return {401, "unauthorized", std::move(detail)}; }
 
 std::string_view bearer_credential(std::string_view authorization) {
   constexpr std::string_view scheme = "Bearer ";

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "api/routes.hpp"
 #include "jobs/access.hpp"
 
@@ -19,10 +17,8 @@ Task<> put_type(Call& call) {
   const std::string_view definition =
       json::validate(trim(body).empty() ? "{}" : body, "the body", call.settings->limits.json_depth);
   const KnownType type{parse_job_type(std::string{call.name}, definition)};
-  if (call.header("If-None-Match") == "*" && co_await call.jobs.types.find(type.name)) {
-    throw Problem{412, "type_exists", fmt::format("{} is already declared", type.name)};
-  }
-  co_await call.jobs.types.declare(type);
+  using enum Types::IfDeclared;
+  co_await call.jobs.types.declare(type, call.header("If-None-Match") == "*" ? refuse : replace);
   co_await call.reply(200, to_json(type));
 }
 

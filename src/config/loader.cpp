@@ -20,7 +20,8 @@ constexpr std::string_view variable_prefix = "WEIR_", tenant_prefix = "tenants."
 bool is_for_another_program(std::string_view variable) {
   constexpr auto known = std::to_array<std::string_view>(
       {"WEIR_URL", "WEIR_KEY", "WEIR_JOB_ID", "WEIR_ATTEMPT", "WEIR_USER", "WEIR_TENANT", "WEIR_BINARY"});
-  return variable.starts_with("WEIR_DEV_") || std::ranges::find(known, variable) != known.end();
+  return variable.starts_with("WEIR_DEV_") || variable.starts_with("WEIR_TEST_") ||
+         std::ranges::find(known, variable) != known.end();
 }
 
 // Outside the file, a list is written with commas.

@@ -15,6 +15,10 @@ const JobType* configured_type(const Settings& settings, const std::string& name
   return found == settings.types.end() ? nullptr : &*found;
 }
 
+Problem type_exists(std::string_view name) {
+  return {412, "type_exists", fmt::format("{} is already declared", name)};
+}
+
 }  // namespace
 
 Problem unknown_type(std::string_view name) {
@@ -54,11 +58,12 @@ Task<std::vector<TypeRef>> Types::list() {
   co_return types;
 }
 
-Task<> Types::declare(const KnownType& type) {
+Task<> Types::declare(const KnownType& type, IfDeclared if_declared) {
+  if (if_declared == IfDeclared::refuse && co_await find(type.name)) throw type_exists(type.name);
   refuse_if_configured(type.name);
   std::string definition = to_json(type);
   const auto existing = co_await store_.get_document(types_collection, type.name, store_.now());
-  if (existing == definition) co_return;
+  if (existing == definition && if_declared == IfDeclared::replace) co_return;
 
   const CountLimit limit = settings_.get()->limits.types;
   if (!existing && limit &&
@@ -67,7 +72,11 @@ Task<> Types::declare(const KnownType& type) {
                   .detail = fmt::format("{} job types are already declared", *limit),
                   .hint = "Delete a type that is no longer used."});
   }
-  co_await store_.put_document(types_collection, {type.name, std::move(definition)}, store_.now());
+  if (if_declared == IfDeclared::replace) {
+    co_await store_.put_document(types_collection, {type.name, std::move(definition)}, store_.now());
+  } else if (!co_await store_.add_document(types_collection, type.name, std::move(definition))) {
+    throw type_exists(type.name);
+  }
   co_await store_.broadcast(std::string{changed_message});
 }
 

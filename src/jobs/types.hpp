@@ -29,7 +29,8 @@ class Types {
   Task<TypeRef> get(std::string name);   // Throws if there is none.
   Task<std::vector<TypeRef>> list();     // By name.
 
-  Task<> declare(const KnownType& type);
+  enum class IfDeclared { replace, refuse };
+  Task<> declare(const KnownType& type, IfDeclared if_declared);
   Task<> remove(std::string name);
 
  private:

@@ -52,7 +52,6 @@ struct Append {
   JobId job;
   std::string lease;
   std::optional<std::uint64_t> batch;
-  bool allow_skip = false;  // Store a batch whose number is not the next.
   Charge charge;
   std::vector<Entry> entries;
   std::string progress;  // Empty leaves it as it is.
@@ -212,6 +211,8 @@ class Store {
 
   // Documents are as durable as jobs. Lists are ordered by key and leave out what has expired.
   virtual Task<> put_document(std::string collection, Document document, Time now) = 0;
+  // For a collection whose documents never expire. False, with nothing changed, if the key is taken.
+  virtual Task<bool> add_document(std::string collection, std::string key, std::string value) = 0;
   virtual Task<std::optional<std::string>> get_document(std::string collection, std::string key,
                                                         Time now) = 0;
   virtual Task<std::vector<Document>> list_documents(std::string collection, Time now) = 0;

@@ -68,10 +68,9 @@ TEST_P(StoreContract, OnlyTheLeaseOfARunningJobMayAppend) {
 
 TEST_P(StoreContract, BatchesAreStoredOnceAndInOrder) {
   const Job job = add_running(ann);
-  const auto send = [&](std::optional<std::uint64_t> batch, bool allow_skip = false) {
+  const auto send = [&](std::optional<std::uint64_t> batch) {
     Append append = append_of(job, {entry_of(job.id, batch ? std::to_string(*batch) : "none")});
     append.batch = batch;
-    append.allow_skip = allow_skip;
     return run(store->append(append)).result;
   };
   EXPECT_EQ(send(2), skipped);
@@ -79,10 +78,10 @@ TEST_P(StoreContract, BatchesAreStoredOnceAndInOrder) {
   EXPECT_EQ(send(1), repeated);
   EXPECT_EQ(send(std::nullopt), stored);
   EXPECT_EQ(send(2), stored);
-  EXPECT_EQ(send(10, true), stored);
-  EXPECT_EQ(send(9, true), repeated);
-  EXPECT_EQ(send(11), stored);
-  EXPECT_EQ(lines_of(read(job)), (Texts{"1", "none", "2", "10", "11"}));
+  EXPECT_EQ(send(4), skipped);
+  EXPECT_EQ(send(1), repeated);
+  EXPECT_EQ(send(3), stored);
+  EXPECT_EQ(lines_of(read(job)), (Texts{"1", "none", "2", "3"}));
 }
 
 TEST_P(StoreContract, AnAppendsGuardsRefuseInOrderAndOnlyRenewTheLease) {

@@ -20,6 +20,14 @@ TEST_P(StoreContract, DocumentsAreListedByKeyWithinTheirCollectionAndSurviveReop
   EXPECT_FALSE(run(store->get_document("types", "b", now)));
 }
 
+TEST_P(StoreContract, AddingADocumentNeverReplacesOne) {
+  EXPECT_TRUE(run(store->add_document("types", "render", "first")));
+  EXPECT_FALSE(run(store->add_document("types", "render", "second")));
+  EXPECT_EQ(run(store->get_document("types", "render", now)), "first");
+  reopen();
+  EXPECT_EQ(run(store->get_document("types", "render", now)), "first");
+}
+
 TEST_P(StoreContract, ErasingADocumentSaysWhetherItWasThere) {
   run(store->put_document("types", {"render", "{}"}, now));
   EXPECT_FALSE(run(store->erase_document("sessions", "render")));

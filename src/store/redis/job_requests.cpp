@@ -110,7 +110,7 @@ Request append_request(const Keys& keys, const Append& append) {
   // A lost heartbeat is made good by the next.
   request.durable = !append.entries.empty() || !append.progress.empty();
   Command& command = request.command;
-  command.add(append.job, lease_proof(append.user, append.lease), append.batch, append.allow_skip);
+  command.add(append.job, lease_proof(append.user, append.lease), append.batch);
   command.add(append.charge.cost, append.charge.burst, append.now);
   command.add(append.bytes, append.max_job_bytes, counter::bytes_of_owner(append.user));
   command.add(append.progress, keys.user_channel(append.user));

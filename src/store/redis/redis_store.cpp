@@ -139,6 +139,14 @@ class RedisStore : public Store {
     co_await call(std::move(request));
   }
 
+  Task<bool> add_document(std::string collection, std::string key, std::string value) override {
+    const Keys& keys = keys_.of_name(collection);
+    Request request{keys.partition(), Command{"HSETNX", keys.documents(collection), key,
+                                              encode_document({.value = std::move(value)})}};
+    request.durable = true;
+    co_return (co_await call(std::move(request))).number() != 0;
+  }
+
   Task<std::optional<std::string>> get_document(std::string collection, std::string key, Time now) override {
     const Keys& keys = keys_.of_name(collection);
     const Reply stored = co_await call({keys.partition(), Command{"HGET", keys.documents(collection), key}});

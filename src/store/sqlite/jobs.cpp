@@ -78,7 +78,7 @@ void save_job(Connection& db, std::int64_t number, const Job& job) {
 Appended::Result check_guards(const Append& append, const JobRow& job, const Verdict& rate) {
   using enum Appended::Result;
   if (append.batch && *append.batch <= job.activity.batch) return repeated;
-  if (append.batch && *append.batch > job.activity.batch + 1 && !append.allow_skip) return skipped;
+  if (append.batch && *append.batch > job.activity.batch + 1) return skipped;
   if (!rate.admitted) return too_fast;
   if (append.bytes > 0 && append.max_job_bytes && job.extent.bytes + append.bytes > *append.max_job_bytes) {
     return too_big;

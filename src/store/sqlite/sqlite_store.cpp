@@ -168,16 +168,11 @@ class SqliteStore final : public Store {
   }
 
   Task<> put_document(std::string collection, Document document, Time /*now*/) override {
-    if (!documents_.has_room(collection, document)) {
-      throw store_problem("store_full", "job types and sessions have taken all the room that they may");
-    }
-    co_await writes_.submit(
-        {.bytes = document.value.size(),
-         .run =
-             [&](Connection& db) {
-               db.run("put_document", collection, document.key, document.expires, document.value);
-             },
-         .committed = [&] { documents_.put(std::move(collection), std::move(document)); }});
+    co_await write_document("put_document", std::move(collection), std::move(document));
+  }
+
+  Task<bool> add_document(std::string collection, std::string key, std::string value) override {
+    return write_document("add_document", std::move(collection), {std::move(key), std::move(value)});
   }
 
   Task<std::optional<std::string>> get_document(std::string collection, std::string key, Time now) override {
@@ -233,6 +228,24 @@ class SqliteStore final : public Store {
   }
 
  private:
+  Task<bool> write_document(Query query, std::string collection, Document document) {
+    if (!documents_.has_room(collection, document)) {
+      throw store_problem("store_full", "job types and sessions have taken all the room that they may");
+    }
+    bool written = false;
+    co_await writes_.submit({.bytes = document.value.size(),
+                             .run =
+                                 [&](Connection& db) {
+                                   written = db.run(query, collection, document.key, document.expires,
+                                                    document.value) > 0;
+                                 },
+                             .committed =
+                                 [&] {
+                                   if (written) documents_.put(std::move(collection), std::move(document));
+                                 }});
+    co_return written;
+  }
+
   Task<> start() {
     try {
       lock_.emplace(options_.path);

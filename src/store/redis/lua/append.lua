@@ -1,6 +1,6 @@
 -- Store::append. Returns the result's name and, unless the lease is lost, the wait, has_answers and job_bytes.
 local job_key, user_key, log_key, progress_key, counters_key, expiring_key = unpack(KEYS)
-local job_id, lease, batch, allow_skip, cost, burst, now = take(7)
+local job_id, lease, batch, cost, burst, now = take(6)
 local bytes, max_job_bytes, bytes_counter, progress, channel = take(5)
 local entries, kept_chunks = take_list(), take_list()
 
@@ -15,7 +15,7 @@ local result = 'stored'
 local admitted, new_paid_until, wait = charge(paid_until, tonumber(cost), tonumber(burst), tonumber(now))
 if batch ~= '' and tonumber(batch) <= tonumber(last_batch) then
   result = 'repeated'
-elseif batch ~= '' and tonumber(batch) > last_batch + 1 and allow_skip == '0' then
+elseif batch ~= '' and tonumber(batch) > last_batch + 1 then
   result = 'skipped'
 elseif not admitted then
   result = 'too_fast'

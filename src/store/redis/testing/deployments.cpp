@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view least_user =
     "user weir on >s3cret ~weir:* &weir:* -@all "
     "+ping +info +time +select +wait +asking +cluster|slots +evalsha +script|load "
-    "+get +set +exists +unlink +hget +hmget +hgetall +hset +hdel +hincrby +rpush +lpop +lrange "
+    "+get +set +exists +unlink +hget +hmget +hgetall +hset +hsetnx +hdel +hincrby +rpush +lpop +lrange "
     "+zadd +zrem +zrange +zscore +zremrangebyscore +spublish +ssubscribe +sunsubscribe\n";
 
 constexpr std::size_t master_count = 3;

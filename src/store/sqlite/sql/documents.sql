@@ -4,6 +4,9 @@ SELECT collection, key, value, expires FROM documents;
 -- name: put_document
 INSERT OR REPLACE INTO documents VALUES (:collection, :key, :expires, :value);
 
+-- name: add_document
+INSERT OR IGNORE INTO documents VALUES (:collection, :key, :expires, :value);
+
 -- name: erase_document
 DELETE FROM documents WHERE collection = :collection AND key = :key;
 

@@ -97,6 +97,8 @@ void HttpServer::start() {
 
 void HttpServer::stop_keeping_alive() { state_->server->keeping_alive = false; }
 
+void HttpServer::resume_keeping_alive() { state_->server->keeping_alive = true; }
+
 void HttpServer::stop_accepting() {
   // Counted until it has happened, so that whoever waits for quiet does not overtake it.
   const auto busy = std::make_shared<Counted>(state_->server->counters, &ServerCounters::busy);

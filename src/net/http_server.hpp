@@ -101,6 +101,7 @@ class HttpServer {
   void start();
   // From now on every reply says `Connection: close`.
   void stop_keeping_alive();
+  void resume_keeping_alive();
   // Serves what the kernel has already accepted, then closes the listening socket.
   void stop_accepting();
   [[nodiscard]] Stats stats() const;

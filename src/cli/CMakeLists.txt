@@ -1,7 +1,9 @@
 weir_module(cli USES
+  weir_client
   weir_net
   weir_plan
   weir_server
+  weir_worker
 )
 
 add_executable(weir main.cpp)

@@ -30,7 +30,7 @@ int back_up(const BackupArguments& arguments) {
 Command backup_command() {
   const auto arguments = std::make_shared<BackupArguments>();
   Command command{.name = "backup",
-                  .summary = "Copy the SQLite store to a new file, even while it is in use.",
+                  .summary = "Copy the SQLite store to a new file, even while it is in use",
                   .options = {{.name = "FILE",
                                .help = "Where the copy goes.",
                                .into = &arguments->file,

@@ -11,6 +11,7 @@
 
 #include "base/text.hpp"
 #include "base/version.hpp"
+#include "config/units.hpp"
 
 namespace weir::cli {
 namespace {
@@ -25,6 +26,11 @@ struct Assign {
   void operator()(std::vector<std::string>* values) const { values->push_back(text); }
   void operator()(std::int64_t* value) const { *value = number<std::int64_t>("a whole number"); }
   void operator()(double* value) const { *value = number<double>("a number"); }
+  void operator()(Duration* value) const {
+    const auto span = config::parse_duration(text);
+    if (!span) throw wrong("a duration with its unit, such as 500ms, 20s or 12h");
+    *value = *span;
+  }
   template <typename Value>
   void operator()(std::optional<Value>* value) const {
     (*this)(&value->emplace());

@@ -9,6 +9,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/time.hpp"
+
 // What the program takes on its command line, as plain data. The parser and --help both walk it.
 namespace weir::cli {
 
@@ -34,7 +36,8 @@ struct Failure : std::runtime_error {
 
 // Where a value goes. A bool makes a flag, and a vector may be given many times.
 using Target = std::variant<bool*, std::string*, std::optional<std::string>*, std::vector<std::string>*,
-                            std::int64_t*, std::optional<std::int64_t>*, double*, std::optional<double>*>;
+                            std::int64_t*, std::optional<std::int64_t>*, double*, std::optional<double>*,
+                            Duration*, std::optional<Duration>*>;
 
 struct Option {
   std::string name;   // "--user", or "JOB" for a positional.

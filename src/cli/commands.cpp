@@ -5,7 +5,19 @@ namespace weir::cli {
 Command program() {
   return {.name = "weir",
           .summary = "Runs long jobs and streams what they report.",
-          .subcommands = {serve_command(), plan_command(), config_command(), backup_command()},
+          .subcommands =
+              {
+                  serve_command(),
+                  work_command(),
+                  submit_command(),
+                  watch_command(),
+                  cancel_command(),
+                  jobs_command(),
+                  token_command(),
+                  plan_command(),
+                  config_command(),
+                  backup_command(),
+              },
           .footer = "Clients find the server by WEIR_URL (default http://127.0.0.1:7480) and WEIR_KEY."};
 }
 

@@ -9,6 +9,12 @@ namespace weir::cli {
 Command program();
 
 Command serve_command();
+Command work_command();
+Command submit_command();
+Command watch_command();
+Command cancel_command();
+Command jobs_command();
+Command token_command();
 Command plan_command();
 Command config_command();
 Command backup_command();

@@ -60,7 +60,7 @@ int show_settings(const ConfigArguments& arguments) {
 Command config_command() {
   const auto arguments = std::make_shared<ConfigArguments>();
   Command command{.name = "config",
-                  .summary = "Check the settings, and print each with where it came from.",
+                  .summary = "Check the settings, and print each with where it came from",
                   .options = {{.name = "--json", .help = "Print JSON", .into = &arguments->json},
                               {.name = "--reference",
                                .help = "Print the reference page, as Markdown",

@@ -5,6 +5,8 @@
 #include "base/problem.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
+#include "config/environment.hpp"
+#include "telemetry/log.hpp"
 
 namespace {
 
@@ -17,6 +19,7 @@ ExitCode exit_code_for(const weir::Problem& problem) {
 }
 
 int complain(ExitCode code, std::string_view message) {
+  weir::log::flush();
   std::fputs(fmt::format("weir: {}\n", printable(message)).c_str(), stderr);
   return code;
 }
@@ -28,6 +31,8 @@ int main(int argc, char** argv) {
     return dispatch(program(), std::vector<std::string>{argv + 1, argv + argc});
   } catch (const Failure& failure) {
     return complain(failure.code, failure.what());
+  } catch (const weir::config::Error& error) {
+    return complain(exit_bad_settings, error.what());
   } catch (const weir::Problem& problem) {
     return complain(exit_code_for(problem),
                     problem.detail + (problem.hint.empty() ? "" : ". ") + problem.hint);

@@ -9,7 +9,7 @@ namespace weir::cli {
 
 Command serve_command() {
   const auto flags = std::make_shared<SettingsFlags>();
-  Command command{.name = "serve", .summary = "Run a replica of the server.", .run = [flags]() -> int {
+  Command command{.name = "serve", .summary = "Run a replica of the server", .run = [flags]() -> int {
                     serve(flags->sources());
                   }};
   flags->add_to(command);

@@ -59,6 +59,21 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+std::string printable_json(std::string_view json) {
+  std::string shown;
+  while (!json.empty()) {
+    const std::string_view before = json;
+    const UChar32 character = take_character(json);
+    if (character < ' ') continue;  // Valid JSON has these only between tokens.
+    if (is_control(character) || rearranges(character)) {
+      shown += fmt::format("\\u{:04x}", character);
+    } else {
+      shown += before.substr(0, before.size() - json.size());
+    }
+  }
+  return shown;
+}
+
 std::size_t columns(std::string_view text) {
   std::size_t width = 0;
   while (!text.empty()) width += width_of(take_character(text));

@@ -9,6 +9,8 @@ namespace weir::cli {
 
 // One line that cannot move the cursor, set colours or reorder text: such characters are spelled as escapes.
 std::string printable(std::string_view text);
+// One line of valid JSON with the same value, in which such characters are JSON's escapes.
+std::string printable_json(std::string_view json);
 // How many columns printable text takes.
 std::size_t columns(std::string_view text);
 // Printable text cut to so many columns, ending in an ellipsis if it was longer.

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "cli/progress_bar.hpp"
+
+namespace weir::cli {
+
+// A job's events as a terminal shows them: lines that scroll, above a bar that is drawn again in place.
+class JobView {
+ public:
+  // Each returns what to write to a terminal that is `width` columns wide.
+  std::string show(std::string_view event, std::size_t width);
+  static std::string show_outage(std::string_view cause, std::size_t width);
+
+ private:
+  std::string lines_for(std::string_view type, const json::Object& event, std::size_t width);
+
+  ProgressBar bar_;
+};
+
+}  // namespace weir::cli

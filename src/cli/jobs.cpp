@@ -1,0 +1,104 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/terminal.hpp"
+#include "cli/with_client.hpp"
+#include "client/retry.hpp"
+#include "core/job.hpp"
+#include "core/progress.hpp"
+
+namespace weir::cli {
+namespace {
+
+struct JobsArguments {
+  std::string user, tenant, type, status, ref, after;
+  std::int64_t limit = 20;
+  bool dead = false, as_json = false;
+};
+
+constexpr std::int64_t max_page_jobs = 100;
+
+// What matters most about a job in its present status.
+std::string detail_of(const json::Object& job) {
+  if (const auto reason = job.string("pending_reason")) return *reason;
+  if (const auto error = job.object("error")) return error->string("message").value_or("");
+  const auto progress = job.object("progress");
+  if (!progress || job.string("status") != "running") return "";
+  const ProgressMark mark = progress_mark(*progress);
+  return mark.percent ? fmt::format("{:.0f}% {}", *mark.percent, mark.stage) : mark.stage;
+}
+
+std::string jobs_table(const std::vector<std::string>& jobs, Time now) {
+  std::vector<std::vector<std::string>> rows{{"ID", "TYPE", "USER", "STATUS", "ATTEMPT", "AGE", "DETAIL"}};
+  for (const std::string& text : jobs) {
+    const json::Object job{text, "a job"};
+    const auto tenant = job.string("tenant");
+    rows.push_back({job.required_string("id"), job.required_string("type"),
+                    (tenant ? *tenant + "/" : "") + job.required_string("user"),
+                    job.required_string("status") + (job.boolean("dead") == true ? " (dead)" : ""),
+                    std::string{job.raw("attempt").value_or("")},
+                    brief_duration(now - parse_time(job.required_string("created_at")).value_or(now)),
+                    fit(printable(detail_of(job)), 60)});
+  }
+  return table(std::move(rows));
+}
+
+Task<int> list_jobs(client::Client& client, const JobsArguments& arguments) {
+  client::JobPage found{.next = arguments.after};
+  while (found.next && std::ssize(found.jobs) < arguments.limit) {
+    const auto wanted = std::min(arguments.limit - std::ssize(found.jobs), max_page_jobs);
+    const net::Fields filters{{"user", arguments.user},
+                              {"tenant", arguments.tenant},
+                              {"type", arguments.type},
+                              {"status", arguments.status},
+                              {"ref", arguments.ref},
+                              {"dead", arguments.dead ? "true" : ""},
+                              {"limit", std::to_string(wanted)},
+                              {"after", *found.next}};
+    client::JobPage page = co_await client::with_retries(patience, [&] { return client.jobs(filters); });
+    std::ranges::move(page.jobs, std::back_inserter(found.jobs));
+    found.next = page.next;
+  }
+
+  if (arguments.as_json) {
+    json::Writer page;
+    page.add("jobs", json::Raw{json::array(found.jobs)}).add("next", found.next);
+    print(printable_json(page.finish()) + '\n');
+  } else {
+    print(jobs_table(found.jobs, wall_now()));
+    if (found.next) fmt::print(stderr, "For older jobs, add --after {}\n", printable(*found.next));
+  }
+  co_return exit_ok;
+}
+
+}  // namespace
+
+Command jobs_command() {
+  const auto arguments = std::make_shared<JobsArguments>();
+  return {.name = "jobs",
+          .summary = "List jobs, newest first",
+          .options = {{"--user", "USER", "Only this user's", &arguments->user},
+                      {"--tenant", "TENANT", "Only this tenant's", &arguments->tenant},
+                      {"--type", "TYPE", "Only of this type", &arguments->type},
+                      {.name = "--status",
+                       .value = "STATUS",
+                       .help = "Only in this status",
+                       .into = &arguments->status,
+                       .choices = {statuses.names.begin(), statuses.names.end()}},
+                      {"--ref", "LABEL", "Only with this label", &arguments->ref},
+                      {"--dead", "", "Only those that ran out of attempts", &arguments->dead},
+                      {.name = "--limit",
+                       .value = "N",
+                       .help = "At most so many (default 20)",
+                       .into = &arguments->limit,
+                       .min = 1,
+                       .max = 100'000},
+                      {"--after", "CURSOR", "Go on from an earlier listing", &arguments->after},
+                      {"--json", "", "Print {jobs, next} in place of a table", &arguments->as_json}},
+          .run = [arguments] { return with_client(list_jobs, *arguments); }};
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,152 @@
+#include "worker/command_runner.hpp"
+
+#include <set>
+
+#include "base/json.hpp"
+#include "net/concurrency.hpp"
+#include "worker/command_rules.hpp"
+#include "worker/output_parser.hpp"
+
+namespace weir::worker {
+namespace {
+
+// A status line that has stood this long is reported without waiting for what overwrites it.
+constexpr Duration status_settles = 100ms;
+// How long helpers such as `tee` may go on writing once the command has exited.
+constexpr Duration linger = 1s;
+// How much they may write in that time even while Weir asks for a pause: a few pipes' worth.
+constexpr std::size_t linger_bytes = 256 * 1024;
+
+class CommandRun {
+ public:
+  CommandRun(const CommandOptions& options, Reporter& reporter)
+      : options_{options},
+        reporter_{reporter},
+        changes_{reporter.changes()},
+        process_{
+            {.arguments = options.arguments,
+             .environment = job_environment(options.environment, reporter.claim().job, reporter.answers()),
+             .side_input = true}} {}
+
+  Task<std::optional<Event>> run() {
+    tasks_.start(give_input());
+    tasks_.start(give_answers());
+    tasks_.start(relay(process_.output(), OutputParser{{.reads_events = true}}));
+    tasks_.start(relay(process_.errors(), OutputParser{{}}));
+    tasks_.start(await_exit());
+
+    while (!exit_ && !reporter_.must_stop() && steady_now() < exit_by_) co_await changes_.wait(exit_by_);
+    // A command may well answer our SIGTERM with exit status 0, which must not pass for success.
+    const bool interrupted = !exit_;
+    if (!interrupted) co_await let_outputs_end();
+    co_await end_group();
+
+    if (interrupted && !ending_.parks()) co_return std::nullopt;
+    co_return ending_.after(*exit_);
+  }
+
+ private:
+  Task<> let_outputs_end() {
+    unpaused_bytes_ = linger_bytes;
+    changes_.notify_all();
+    const Instant deadline = steady_now() + linger;
+    while (open_outputs_ > 0 && steady_now() < deadline) co_await changes_.wait(deadline);
+  }
+
+  // A daemon that has left the group may hold the pipes for ever, so their ends are not waited for.
+  Task<> end_group() {
+    co_await process_.terminate(options_.kill_after);
+    over_ = true;
+    process_.input().close();
+    process_.side_input().close();
+    process_.output().cut_off();
+    process_.errors().cut_off();
+    changes_.notify_all();
+    co_await tasks_.join();
+  }
+
+  Task<> await_exit() {
+    exit_ = co_await process_.wait();
+    changes_.notify_all();
+  }
+
+  Task<> give_input() {
+    const json::Object job{reporter_.claim().job, "the job"};
+    co_await process_.input().write(std::string{job.raw("input").value_or("null")} + '\n');
+    process_.input().close();
+  }
+
+  Task<> give_answers() {
+    std::set<std::string> given;
+    while (!over_) {
+      std::string lines;
+      for (const auto& [key, data] : reporter_.answers()) {
+        if (!given.insert(key).second) continue;
+        lines += json::Writer{}.add("key", key).add("data", json::Raw{data}).finish() + '\n';
+      }
+      if (lines.empty()) {
+        co_await changes_.wait();
+      } else if (!co_await process_.side_input().write(lines)) {
+        break;
+      }
+    }
+  }
+
+  Task<> relay(net::OutputPipe& pipe, OutputParser parser) {
+    Instant status_due = Instant::max();
+    while (true) {
+      // Not reading is the backpressure: the pipe fills, and the command's next write blocks.
+      while (!over_ && unpaused_bytes_ == 0 && !reporter_.has_room()) co_await changes_.wait();
+
+      const auto bytes = co_await pipe.read_some(status_due);
+      if (!bytes) {
+        if (auto status = parser.status()) reporter_.send(std::move(*status));
+        status_due = Instant::max();
+        continue;
+      }
+      if (bytes->empty()) break;
+      unpaused_bytes_ -= std::min(unpaused_bytes_, bytes->size());
+      pass_on(parser.feed(*bytes));
+      status_due = parser.shows_status() ? steady_now() + status_settles : Instant::max();
+    }
+    pass_on(parser.finish());
+    --open_outputs_;
+    changes_.notify_all();
+  }
+
+  void pass_on(std::vector<Event> events) {
+    for (Event& event : events) {
+      if (event.ends_attempt()) {
+        ending_.note(std::move(event));
+      } else {
+        reporter_.send(std::move(event));
+      }
+    }
+    if (ending_.parks() && exit_by_ == Instant::max()) {
+      exit_by_ = steady_now() + options_.kill_after;
+      changes_.notify_all();
+    }
+  }
+
+  const CommandOptions& options_;
+  Reporter& reporter_;
+  Condition& changes_;
+  net::Process process_;
+  TaskGroup tasks_;
+
+  Ending ending_;
+  std::optional<net::ExitStatus> exit_;
+  Instant exit_by_ = Instant::max();  // A command that has parked its job is expected to exit.
+  int open_outputs_ = 2;
+  std::size_t unpaused_bytes_ = 0;
+  bool over_ = false;
+};
+
+}  // namespace
+
+Task<std::optional<Event>> run_command(const CommandOptions& options, Reporter& reporter) {
+  CommandRun run{options, reporter};
+  co_return co_await run.run();
+}
+
+}  // namespace weir::worker

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/event.hpp"
+#include "core/throttle.hpp"
+
+namespace weir::worker {
+
+// One line of a report.
+struct Event {
+  // `data` is valid JSON.
+  static Event make(EventType type, std::string_view data);
+  static Event log(std::string_view text, std::optional<LogLevel> level = std::nullopt);
+  static Event failure(std::string_view message, bool retry = false);
+  // Nothing unless the text is an event that a worker may send.
+  static std::optional<Event> parse(std::string_view text);
+
+  // Whether the lease ends with it, so that it must come last.
+  [[nodiscard]] bool ends_attempt() const { return parks || kind_of(type).final; }
+
+  EventType type{};
+  std::string line;    // Without a line break.
+  bool parks = false;  // Of a job.input_required.
+  ProgressMark mark;   // Of a job.progress.
+
+  bool operator==(const Event&) const = default;
+};
+
+}  // namespace weir::worker

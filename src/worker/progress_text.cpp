@@ -1,0 +1,69 @@
+#include "worker/progress_text.hpp"
+
+#include <algorithm>
+
+#include <re2/re2.h>
+#include <unicode/utf8.h>
+
+#include "base/json.hpp"
+#include "base/utf8.hpp"
+
+namespace weir::worker {
+namespace {
+
+// Both fit limits.progress_bytes many times over.
+constexpr std::size_t max_message_bytes = 512, max_stage_bytes = 100;
+// Leaves room for a bar that is coloured cell by cell.
+constexpr std::size_t max_status_bytes = 8 * 1024;
+
+// One line of words, without a drawn bar such as tqdm's |████▌   |.
+std::string status_message(std::string_view text) {
+  static const RE2 bar{R"(%\|[ #0-9\x{2580}-\x{259F}]*\|)"};
+  static const RE2 blanks{R"([\x00-\x20\x7F-\x9F]+)"};
+  std::string message = without_escapes(whole_characters(text, max_status_bytes));
+  RE2::Replace(&message, bar, "% ");
+  RE2::GlobalReplace(&message, blanks, " ");
+  return std::string{trim(whole_characters(trim(message), max_message_bytes))};
+}
+
+}  // namespace
+
+std::string without_escapes(std::string_view text) {
+  // ECMA-48's control sequences, command strings and short escapes. Each may be cut off by the text's end.
+  static const RE2 escape{R"(\x1B(?:\[[0-?]*[ -/]*[@-~]?|\][^\x07\x1B]*\x07?|[ -/]*[0-~]?))"};
+  std::string plain = to_utf8(text);
+  RE2::GlobalReplace(&plain, escape, "");
+  return plain;
+}
+
+std::string_view whole_characters(std::string_view text, std::size_t max_bytes) {
+  auto size = static_cast<std::int64_t>(std::min(text.size(), max_bytes));
+  U8_TRUNCATE_IF_INCOMPLETE(reinterpret_cast<const std::uint8_t*>(text.data()), 0, size);  // NOLINT
+  return text.substr(0, static_cast<std::size_t>(size));
+}
+
+std::optional<Event> progress_in(std::string_view text) {
+  static const RE2 percentage{R"((?:^|[^\d.,])(\d{1,3}(?:[.,]\d+)?) ?%)"};
+  // Not a part of a date, a path or a size such as 1.5/3.0.
+  static const RE2 count{R"((?:^|[ (\[])(\d{1,15}) ?/ ?(\d{1,15})(?:$|[ )\],]))"};
+  static const RE2 label{R"(^(.*?\S): (?:\d{1,3}(?:[.,]\d+)? ?%|\d+ ?/ ?\d|\d+it ))"};
+
+  const std::string message = status_message(text);
+  if (message.empty()) return std::nullopt;
+
+  json::Writer data;
+  if (std::string digits; RE2::PartialMatch(message, percentage, &digits)) {
+    std::ranges::replace(digits, ',', '.');
+    if (const auto percent = parse_number<double>(digits); percent <= 100) data.add_if("percent", percent);
+  }
+  std::int64_t done = 0, total = 0;
+  if (RE2::PartialMatch(message, count, &done, &total) && total > 0 && done <= total) {
+    data.add("done", done).add("total", total);
+  }
+  if (std::string stage; RE2::PartialMatch(message, label, &stage)) {
+    data.add("stage", whole_characters(stage, max_stage_bytes));
+  }
+  return Event::make(EventType::progress, data.add("message", message).finish());
+}
+
+}  // namespace weir::worker

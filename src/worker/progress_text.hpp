@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "worker/event.hpp"
+
+// Reading the status lines that programs draw for a terminal.
+namespace weir::worker {
+
+// The text without the escape sequences that colour it, move the cursor or set a title.
+std::string without_escapes(std::string_view text);
+
+// The longest start of the text that has at most `max_bytes` and does not end inside a character.
+std::string_view whole_characters(std::string_view text, std::size_t max_bytes = std::string_view::npos);
+
+// A job.progress with the text as its message, and the percentage, the count and the stage that it shows, as
+// in "Receiving objects:  45% (9/20)". Nothing for blank text.
+std::optional<Event> progress_in(std::string_view text);
+
+}  // namespace weir::worker

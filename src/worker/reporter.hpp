@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+
+#include "client/client.hpp"
+#include "client/retry.hpp"
+#include "worker/condition.hpp"
+#include "worker/outbox.hpp"
+
+namespace weir::worker {
+
+// Carries one attempt's events to Weir, each once and in order, and keeps its lease. It rides out an outage
+// of any length: only Weir's word, or the worker's shutdown, stops an attempt.
+class Reporter {
+ public:
+  Reporter(client::Client& client, client::Claim claim);
+
+  // For the handler.
+
+  [[nodiscard]] const client::Claim& claim() const { return claim_; }
+  // Never waits, so the handler bounds the buffer by producing only while has_room().
+  void send(Event event);
+  // False while the buffer is full or Weir has asked for a pause. True once nothing more will be sent.
+  [[nodiscard]] bool has_room() const;
+  // The job was canceled, the lease is lost, or the worker is leaving: end the work and return.
+  [[nodiscard]] bool must_stop() const { return must_stop_; }
+  // The JSON of each answer that the job's questions have had, by key.
+  [[nodiscard]] const std::map<std::string, std::string>& answers() const { return answers_; }
+  // Notified when any of those three may have changed. A handler may add news of its own.
+  Condition& changes() { return changes_; }
+
+  // For the worker.
+
+  // Reports until the lease is over, and says how that came about.
+  Task<std::string> run();
+  // The handler has returned. Without an ending, the job is released.
+  void finish(std::optional<Event> ending);
+  // Stops the handler, and from its return tries for only a few more seconds.
+  void hurry();
+
+ private:
+  Task<> send_batch();
+  Task<> send_heartbeat();
+  Task<> release();
+  Task<client::ReportReply> post(std::optional<std::uint64_t> batch, std::string lines);
+  void heed(const client::ReportReply& reply);
+  void handle(const Problem& problem);
+  void end(std::string outcome);
+  void start_countdown();
+  [[nodiscard]] Duration heartbeat_gap() const;
+
+  client::Client& client_;
+  client::Claim claim_;
+  Outbox outbox_;
+  std::map<std::string, std::string> answers_;
+  Condition changes_;
+  Signal wake_;
+
+  client::Backoff backoff_;
+  Instant heartbeat_due_;
+  Instant retry_at_ = Instant::min();    // Of a batch that did not get through.
+  Instant give_up_at_ = Instant::max();  // Set only once hurried.
+  enum class Handling { running, ended, to_release } handling_ = Handling::running;
+  bool must_stop_ = false, in_outage_ = false;
+  std::optional<std::string> outcome_;
+};
+
+}  // namespace weir::worker

@@ -1,0 +1,142 @@
+#include "worker/worker.hpp"
+
+#include "base/json.hpp"
+#include "net/signals.hpp"
+#include "telemetry/log.hpp"
+
+namespace weir::worker {
+namespace {
+
+// Shorter than the time for which proxies let a request idle.
+constexpr Duration claim_wait = 15s;
+// A replica under strain answers early and empty, and must not be asked again at once.
+constexpr Duration empty_claim_gap = 250ms;
+constexpr std::size_t max_claims_at_once = 16;
+// A claim that has been out for less may be bringing a job, which hanging up would leave to its lease.
+constexpr Duration claim_settles = 500ms;
+
+Task<> leave_on_signals(net::OsSignals& signals, Worker& worker) {
+  while (co_await signals.next()) worker.leave();
+}
+
+}  // namespace
+
+Worker::Worker(const client::Endpoint& endpoint, Options options)
+    : options_{std::move(options)}, claims_{endpoint}, reports_{endpoint} {}
+
+Task<> Worker::run() {
+  tasks_.start(drain());
+  try {
+    co_await claim_jobs();
+  } catch (const std::exception&) {
+    refusal_ = std::current_exception();
+    if (!leave_by_) leave();
+  }
+  claiming_since_.reset();
+  changes_.notify_all();
+  co_await tasks_.join();
+  if (refusal_) std::rethrow_exception(refusal_);
+}
+
+void Worker::leave() {
+  const Duration grace = leave_by_ ? 0s : options_.grace;
+  leave_by_ = steady_now() + grace;
+  if (!running_.empty()) {
+    log::info("leaving", json::Writer{}.add("running", running_.size()).add("grace_ms", to_ms(grace)));
+  }
+  changes_.notify_all();
+}
+
+Task<> Worker::claim_jobs() {
+  client::Backoff backoff{5s};
+  bool connected = false, ever_connected = false, warned = false;
+  while (!leave_by_) {
+    if (running_.size() >= options_.concurrency) {
+      co_await changes_.wait();
+      continue;
+    }
+    claiming_since_ = steady_now();
+    Instant next_claim = Instant::min();
+    try {
+      if (!connected) {
+        co_await options_.declare_types(claims_);
+        log::info("waiting for jobs", json::Writer{}.add("types", options_.types));
+        connected = ever_connected = true;
+      }
+      if (!leave_by_ && !co_await claim_once()) next_claim = *claiming_since_ + empty_claim_gap;
+      backoff.reset();
+      warned = false;
+    } catch (const Problem& problem) {
+      if (!client::is_passing(problem) && problem.code != "unknown_type") throw;
+      // At the start this is a mistake in the setup. Later it is a lapse that somebody will mend.
+      if (problem.code == "untrusted" && !ever_connected) throw;
+      if (!leave_by_ && !std::exchange(warned, true)) {
+        log::warn("cannot claim jobs; trying again", json::Writer{}.add("cause", problem.detail));
+      }
+      connected = false;
+      next_claim = steady_now() + backoff.after(problem);
+    }
+    claiming_since_.reset();
+    while (!leave_by_ && steady_now() < next_claim) co_await changes_.wait(next_claim);
+  }
+}
+
+Task<bool> Worker::claim_once() {
+  const std::size_t wanted = std::min(options_.concurrency - running_.size(), max_claims_at_once);
+  auto claims = co_await claims_.claim({options_.types, wanted, claim_wait, options_.name});
+  for (client::Claim& claim : claims) tasks_.start(attempt(std::move(claim)));
+  co_return !claims.empty();
+}
+
+Task<> Worker::drain() {
+  while (!leave_by_) co_await changes_.wait();
+  while (claiming_since_ && steady_now() < *claiming_since_ + claim_settles) {
+    co_await changes_.wait(*claiming_since_ + claim_settles);
+  }
+  claims_.interrupt();
+  while (!running_.empty() && steady_now() < *leave_by_) co_await changes_.wait(*leave_by_);
+  for (Reporter* reporter : running_) reporter->hurry();
+}
+
+Task<> Worker::attempt(client::Claim claim) {
+  Reporter reporter{reports_, std::move(claim)};
+  running_.insert(&reporter);
+  log::info("job started", json::Writer{}.add("job", reporter.claim().job_id));
+
+  TaskGroup handling;
+  if (leave_by_) {
+    reporter.finish(std::nullopt);
+    reporter.hurry();
+  } else {
+    handling.start(handle(reporter));
+  }
+  const std::string outcome = co_await reporter.run();
+  co_await handling.join();
+
+  log::info("job over", json::Writer{}.add("job", reporter.claim().job_id).add("outcome", outcome));
+  running_.erase(&reporter);
+  changes_.notify_all();
+}
+
+Task<> Worker::handle(Reporter& reporter) {
+  try {
+    reporter.finish(co_await options_.handler(reporter));
+  } catch (const std::exception& error) {
+    log::error("cannot run a job",
+               json::Writer{}.add("job", reporter.claim().job_id).add("cause", error.what()));
+    reporter.finish(Event::failure(error.what(), /*retry=*/true));
+  }
+}
+
+Task<> run_until_signaled(Worker& worker) {
+  net::OsSignals signals{Loop::current()};
+  TaskGroup listening;
+  listening.start(leave_on_signals(signals, worker));
+  Outcome<void> outcome;
+  co_await outcome.capture(worker.run());
+  signals.close();
+  co_await listening.join();
+  outcome.take();
+}
+
+}  // namespace weir::worker

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "net/concurrency.hpp"
+#include "worker/reporter.hpp"
+
+namespace weir::worker {
+
+// Does one attempt's work. It returns the event that ends the attempt, or nothing to give the job back, and
+// returns soon once the reporter says must_stop(). An exception fails the attempt, asking for a retry.
+using Handler = std::function<Task<std::optional<Event>>(Reporter&)>;
+
+// Claims jobs and runs a handler for each, so many at a time. It belongs to one loop.
+class Worker {
+ public:
+  struct Options {
+    std::vector<std::string> types;
+    std::size_t concurrency = 1;
+    std::string name;
+    Duration grace = 20s;  // For running jobs to finish in, once asked to leave.
+    // Runs before the first claim, and again after an outage, which may have emptied the store.
+    std::function<Task<>(client::Client&)> declare_types;
+    Handler handler;
+  };
+
+  Worker(const client::Endpoint& endpoint, Options options);
+
+  // Until it has left and no job is running. If Weir refuses it for good, it leaves and then throws.
+  Task<> run();
+  // Stops claiming. Jobs still running after the grace period, or at a second call, are stopped and released.
+  void leave();
+
+ private:
+  Task<> claim_jobs();
+  Task<bool> claim_once();  // False if it got none.
+  Task<> drain();
+  Task<> attempt(client::Claim claim);
+  Task<> handle(Reporter& reporter);
+
+  Options options_;
+  client::Client claims_, reports_;  // Apart, so that a waiting claim can be cut short alone.
+  std::set<Reporter*> running_;
+  TaskGroup tasks_;
+  Condition changes_;
+  std::optional<Instant> leave_by_;
+  std::optional<Instant> claiming_since_;
+  std::exception_ptr refusal_;
+};
+
+// Runs the worker to its end. SIGTERM, SIGINT and SIGHUP each call leave().
+Task<> run_until_signaled(Worker& worker);
+
+}  // namespace weir::worker

@@ -225,7 +225,7 @@ void declare_load(Table& table) {
       .add("memory_busy", &S::memory_busy, share, "The share of `load.memory_limit` at which it is `busy`.")
       .add("memory_overloaded", &S::memory_overloaded, share, overloaded)
       .add("descriptors_busy", &S::descriptors_busy, share,
-           "The share of the descriptor limit at which it is `busy`.")
+           "The share of `net.max_connections`, which follows the descriptor limit, at which it is `busy`.")
       .add("descriptors_overloaded", &S::descriptors_overloaded, share, overloaded)
       .add("surge", &S::surge, kind::number(1, 1000),
            "So many times the recent event rate, while lag rises, raises the level.")

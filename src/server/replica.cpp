@@ -71,6 +71,13 @@ Listener Replica::store_listener() {
           .broadcast = [](std::string_view) {}};
 }
 
+LoadMonitor::Sources Replica::load_sources() {
+  return {.take_deliveries = [this] { return std::exchange(streams_.hubs.here().delivered, {}); },
+          .streams = [this] { return streams_.open(); },
+          .connections = [this] { return static_cast<std::int64_t>(server_.stats().connections); },
+          .connection_ceiling = static_cast<std::int64_t>(max_connections_)};
+}
+
 Task<> Replica::start() {
   if (co_await try_to_open_store()) {
     co_await go_into_service();
@@ -107,7 +114,7 @@ Task<> Replica::go_into_service() {
   if (condition_.phase() == Phase::starting) condition_.set_phase(Phase::serving);
   spawn(health_.run());
   spawn(roster_.run([this] { return card(); }));
-  spawn(load_.run());
+  spawn(load_.run(load_sources()));
   spawn(housekeeper_.run());
   spawn(drop_tails_now_and_then());
 }

@@ -27,6 +27,7 @@ class Replica {
   [[nodiscard]] std::vector<Loop*> start_loops(Loop& home);
   [[nodiscard]] net::HttpServer::Options server_options() const;
   [[nodiscard]] Listener store_listener();
+  [[nodiscard]] LoadMonitor::Sources load_sources();
   Task<bool> try_to_open_store();
   Task<> wait_for_store();
   Task<> go_into_service();
@@ -42,7 +43,7 @@ class Replica {
 
   StoreHealth health_{*store_};
   Roster roster_{*store_, settings_};
-  LoadMonitor load_{*loops_.front(), *store_, condition_};
+  LoadMonitor load_{loops_, *store_, settings_, condition_};
   StreamSlots slots_{*loops_.front(), *store_, settings_, roster_.id(),
                      [this] { return roster_.live_ids(); }};
   // The rest of the connections are for workers, cancels and health checks.

@@ -7,7 +7,8 @@ namespace weir {
 void HintRouter::changed(const std::shared_ptr<const Change>& change) {
   const std::scoped_lock lock{mutex_};
   for (auto [route, end] = routes_.equal_range(change->user); route != end; ++route) {
-    route->second.loop->post([hub = route->second.hub, change] { hub->apply(*change); });
+    route->second.loop->post(
+        [hub = route->second.hub, change, now = steady_now()] { hub->apply(*change, now); });
   }
 }
 
@@ -60,7 +61,7 @@ void Hub::drop_tails() {
   }
 }
 
-void Hub::apply(const Change& change) {
+void Hub::apply(const Change& change, Instant hinted) {
   const auto found = topics_.find(change.user);
   if (found == topics_.end()) return;
   Topic& topic = found->second;
@@ -83,7 +84,7 @@ void Hub::apply(const Change& change) {
     extend(feed->second, change, runs);
     for (Reader* reader : feed->second.readers) {
       if (progress) reader->on_progress(progress, change.head.seq);
-      reader->on_news();
+      reader->on_news(hinted);
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "admission/condition.hpp"
+#include "admission/delivery_tally.hpp"
 #include "config/live_settings.hpp"
 #include "stream/chunk_cache.hpp"
 #include "stream/rendering.hpp"
@@ -65,6 +66,7 @@ class Hub {
   const Condition& condition;
   Semaphore store_reads{max_store_reads};
   ChunkCache chunks{store, store_reads};
+  DeliveryTally delivered;
 
  private:
   friend class HintRouter;
@@ -74,7 +76,7 @@ class Hub {
     HintRouter::Routes::iterator route;
   };
 
-  void apply(const Change& change);
+  void apply(const Change& change, Instant hinted);
   void distrust(const User& user);
   void distrust(Topic& topic);
   void extend(Feed& feed, const Change& change, const std::vector<RunRef>& runs);

@@ -59,6 +59,8 @@ Task<> Reader::open() {
 
 Task<Deliveries> Reader::next(std::size_t max_events) {
   Basket basket{{}, max_events, hub_.settings.get()->limits_for(spec_.user.tenant).stream_buffer};
+  const auto lag_starts = std::exchange(lag_starts_, std::nullopt);
+  const bool had_news = has_news();
   if (snapshots_) {
     co_await take_snapshots(basket);
   } else if (!done_) {
@@ -71,6 +73,9 @@ Task<Deliveries> Reader::next(std::size_t max_events) {
     if (!done_) take_held(basket);
     first_ = false;
   }
+  if (lag_starts && had_news && !basket.events.empty()) {
+    hub_.delivered.add({1, std::ssize(basket.events), steady_now() - *lag_starts});
+  }
   co_return std::move(basket.events);
 }
 
@@ -78,7 +83,8 @@ Delivered Reader::system_event(EventType type, std::string_view data) const {
   return {position_, make_event({.type = type, .time = hub_.store.now()}, spec_.job, data)};
 }
 
-void Reader::on_news() {
+void Reader::on_news(Instant since) {
+  if (lag_starts_ && !has_news()) lag_starts_ = std::max(*lag_starts_, since);
   news_ = true;
   signal_.notify();
 }

@@ -42,8 +42,9 @@ class Reader {
 
   // Until next() may have something, or signal() is notified for another reason, or the deadline.
   [[nodiscard]] auto wait_until(Instant deadline) {
+    lag_starts_ = steady_now();
     // Even with news it lets the loop turn, so that one busy reader cannot keep it from the others.
-    return signal_.wait_until(has_news() ? steady_now()
+    return signal_.wait_until(has_news() ? *lag_starts_
                                          : std::min(deadline, std::max(progress_due(), Instant{})));
   }
   Signal& signal() { return signal_; }
@@ -59,7 +60,7 @@ class Reader {
 
  private:
   friend class Hub;
-  void on_news();
+  void on_news(Instant since = steady_now());
   void on_missed();
   void on_progress(const ProgressRef& progress, std::uint64_t as_of);
 
@@ -86,6 +87,8 @@ class Reader {
   HeldProgress progress_;
   std::map<std::string, EventRef> resources_;  // Held, by uri.
   std::unique_ptr<Scan> snapshots_;
+  // Since when it has had news and been able to take it. Time spent on a full socket is not Weir's lag.
+  std::optional<Instant> lag_starts_;
   bool must_read_ = true;  // The feed's tail may not hold all that follows the position.
   bool news_ = true, behind_ = false, done_ = false, first_ = true;
 };

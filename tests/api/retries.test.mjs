@@ -1,0 +1,112 @@
+import {
+  assert,
+  assertHas,
+  assertProblem,
+  assertStatus,
+  completed,
+  dataOf,
+  eventually,
+  failed,
+  log,
+  lossless,
+  onEachStore,
+  progress,
+  typesOf,
+} from "../support/index.mjs";
+
+const reasons = (events) => dataOf(events, "job.retrying").map((data) => data.reason);
+
+onEachStore("a failure is final unless it asks for a retry", { types: { demo: {} } }, async (weir) => {
+  const attempt = await weir.begin("demo");
+  await attempt.fail("no such catalogue", { code: 7 });
+  assertHas(await weir.job(attempt.id), {
+    status: "failed",
+    dead: false,
+    attempt: 1,
+    error: { message: "no such catalogue", code: 7 },
+  });
+});
+
+onEachStore(
+  "a retry waits out a backoff of about a second, then starts afresh",
+  { types: { demo: {} } },
+  async (weir) => {
+    const first = await weir.begin("demo");
+    await first.report(progress({ percent: 80 }), failed({ message: "busy", retry: true }));
+    const second = await weir.claim("demo");
+    assertHas(second.job, { id: first.id, attempt: 2, progress: null });
+    assertProblem(await first.send([completed("stale")]), 409, "lease_lost");
+    await second.complete();
+
+    const [, , retrying, started] = lossless(await weir.events(first.id));
+    assertHas(retrying.data, { reason: "failed", message: "busy" });
+    assert.ok(retrying.data.delay_ms >= 500 && retrying.data.delay_ms <= 1500);
+    assertHas(started, { type: "job.started", attempt: 2 });
+    assert.ok(Date.parse(started.time) - Date.parse(retrying.time) >= retrying.data.delay_ms - 50);
+  },
+);
+
+onEachStore(
+  "a silent worker loses its lease on each attempt, and the job ends as a dead letter",
+  { types: { demo: { attempts: 2, lease_ms: 200 } } },
+  async (weir) => {
+    const first = await weir.begin("demo");
+    const reader = await weir.watch(first.id);
+    const second = await weir.claim("demo");
+    const events = lossless(await reader.end());
+    assert.deepEqual(typesOf(events).slice(1), ["job.started", "job.retrying", "job.started", "job.failed"]);
+    assert.deepEqual(reasons(events), ["lease_lost"]);
+    assertHas(events.at(-1).data, { reason: "lease_lost" });
+    assertHas(await weir.job(first.id), { status: "failed", dead: true, attempt: 2 });
+    for (const attempt of [first, second])
+      assertProblem(await attempt.send([log("late")]), 409, "lease_lost");
+  },
+);
+
+onEachStore(
+  "heartbeats keep a lease, but do not put off the timeout",
+  { types: { demo: { attempts: 1, lease_ms: 3000, timeout_ms: 4500 } } },
+  async (weir) => {
+    const attempt = await weir.begin("demo");
+    await eventually(async () => (await attempt.send([])).status === 409, { interval: 200 });
+    const job = await weir.job(attempt.id);
+    assertHas(job, { status: "failed", dead: true });
+    assertHas(job.error, { reason: "timeout" });
+  },
+);
+
+onEachStore(
+  "an attempt that times out is tried again",
+  { types: { demo: { attempts: 2, timeout_ms: 200 } } },
+  async (weir) => {
+    const { id } = await weir.begin("demo");
+    assertHas((await weir.claim("demo")).job, { id, attempt: 2 });
+    assert.deepEqual(reasons(await weir.events(id)), ["timeout"]);
+  },
+);
+
+onEachStore(
+  "a job that no worker takes fails at its pending timeout",
+  { types: { demo: { pending_timeout_ms: 200 } } },
+  async (weir) => {
+    const { id } = await weir.submit("demo");
+    assertHas((await weir.jobWhen(id, "failed")).error, { reason: "pending_timeout" });
+  },
+);
+
+onEachStore(
+  "retrying a dead letter makes a new job with the same input",
+  { types: { demo: { attempts: 1 } } },
+  async (weir) => {
+    const fields = { tenant: "acme", user: "bob", priority: "low", input: { text: "x".repeat(200_000) } };
+    const attempt = await weir.begin("demo", fields);
+    assertProblem(await weir.post(`/v1/jobs/${attempt.id}/retry`), 409, "not_ended");
+    await attempt.fail("busy", { retry: true });
+
+    const again = assertStatus(await weir.post(`/v1/jobs/${attempt.id}/retry`), 201);
+    assert.notEqual(again.id, attempt.id);
+    assertHas(await weir.job(attempt.id), { status: "failed", dead: true });
+    await weir.delete(`/v1/jobs/${attempt.id}`);
+    assertHas((await weir.claim("demo")).job, { ...fields, id: again.id, attempt: 1 });
+  },
+);

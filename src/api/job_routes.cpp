@@ -62,14 +62,6 @@ Task<> submit_job(Call& call) {
   co_await reply_to_submit(call, co_await submit(call.jobs, std::move(submission)));
 }
 
-// A token is charged before the store is asked anything; a key's user is known only from the job.
-Task<Job> charged_job(Call& call) {
-  if (call.by_user_token()) co_await call.charge_read(call.caller.user);
-  Job job = co_await call.job();
-  if (!call.by_user_token()) co_await call.charge_read(job.user);
-  co_return job;
-}
-
 Task<> wait_for_end(Call& call, const Job& job, Instant deadline) {
   const auto seat = call.seat_for_poll(job.user);
   Reader reader{call.hub(),
@@ -148,6 +140,14 @@ Task<> answer_job(Call& call) {
 }
 
 }  // namespace
+
+// A token is charged before the store is asked anything; a key's user is known only from the job.
+Task<Job> charged_job(Call& call) {
+  if (call.by_user_token()) co_await call.charge_read(call.caller.user);
+  Job job = co_await call.job();
+  if (!call.by_user_token()) co_await call.charge_read(job.user);
+  co_return job;
+}
 
 void add_job_routes(Router& router) {
   router.add({"POST", "/v1/jobs", apps_and_users, submit_job});

@@ -1,5 +1,6 @@
 #include "api/routes.hpp"
 #include "jobs/access.hpp"
+#include "stream/delivery_notes.hpp"
 #include "stream/notices.hpp"
 #include "stream/page.hpp"
 #include "stream/serve_stream.hpp"
@@ -24,6 +25,13 @@ StreamRequest read_stream_request(const Call& call) {
   request.resuming = request.spec.after.has_value();
   if (const auto types = call.parameter("types")) request.spec.filter = EventFilter::parse(*types);
   return request;
+}
+
+std::string session_of(const Call& call) {
+  std::string session =
+      call.caller.session.empty() ? call.parameter("session").value_or("") : call.caller.session;
+  check_name("session", session);
+  return session;
 }
 
 // Over its rate, a stream that resumes is made short where another request would be refused.
@@ -52,11 +60,14 @@ Task<> aim_at_job(Call& call, StreamRequest& request) {
   if (!call.by_user_token()) co_await charge_reader(call, job->user, request);
   request.spec.user = job->user;
   request.spec.after = request.spec.after.value_or(job->extent.cursor);
+  request.spec.origin =
+      ReadOrigin::of(call.caller.session.empty() ? job->session : call.caller.session, job->traceparent);
   request.paced = job->rules.paced_by_reader;
 }
 
 Task<> aim_at_user(Call& call, StreamRequest& request) {
   request.spec.user = call.user(std::string{call.name}, call.parameter("tenant"));
+  request.spec.origin = ReadOrigin::of(session_of(call));
   co_await charge_reader(call, request.spec.user, request);
 }
 
@@ -69,6 +80,7 @@ Task<> send_page(Call& call, ReadSpec spec) {
   Reader reader{call.hub(), std::move(spec)};
   co_await reader.open();
   Deliveries events = co_await Vigil{call.hub(), reader, call.exchange, wait_deadline(wait_ms)}.page(limit);
+  note_sent(reader, events, EventChannel::poll);
 
   const Duration poll =
       reader.behind() ? Duration{} : poll_interval(call.settings->streams, call.jobs.condition.level());
@@ -82,10 +94,7 @@ Task<> send_page(Call& call, ReadSpec spec) {
 
 std::optional<StreamSlots::Owner> slot_owner(const Call& call, const User& user) {
   if (call.caller.role == Role::admin || user.name.empty()) return std::nullopt;
-  std::string session =
-      call.caller.session.empty() ? call.parameter("session").value_or("") : call.caller.session;
-  check_name("session", session);
-  return StreamSlots::Owner{user, std::move(session), call.limited_address()};
+  return StreamSlots::Owner{user, session_of(call), call.limited_address()};
 }
 
 Task<> read_events(Task<> (*aim)(Call&, StreamRequest&), Call& call) {

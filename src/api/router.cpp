@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "api/cors.hpp"
+#include "telemetry/refusals.hpp"
 
 namespace weir::api {
 namespace {
@@ -41,7 +42,7 @@ void Router::add(Route route) {
   }
 }
 
-Task<> Router::handle(net::Exchange& exchange) const {
+Task<> Router::handle(net::Exchange& exchange) const try {
   Call call{services_, exchange, services_.jobs.settings.get()};
   const bool origin_listed = add_cors_headers(exchange, call.settings->cors);
   if (exchange.request().method == "OPTIONS") {
@@ -62,6 +63,9 @@ Task<> Router::handle(net::Exchange& exchange) const {
     }
   }
   co_await route.handle(call);
+} catch (const Problem& problem) {
+  metrics::count_problem(problem);
+  throw;
 }
 
 const Router::Entry& Router::find(Call& call) const {

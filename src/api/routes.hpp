@@ -12,11 +12,15 @@ namespace weir::api {
 
 void add_type_routes(Router& router);
 void add_job_routes(Router& router);
+void add_timeline_routes(Router& router);
 void add_worker_routes(Router& router);
 void add_reading_routes(Router& router);
 void add_user_routes(Router& router);
 void add_result_routes(Router& router);
 void add_operator_routes(Router& router, const StoreHealth& health, LoadMonitor& load);
+
+// The job that the path names, for a request that counts against its user's rates.
+Task<Job> charged_job(Call& call);
 
 // Where whoever holds the link can see how the job stands, and its result.
 std::string result_url(const Call& call, const JobId& job);

@@ -1,5 +1,6 @@
 #include "api/routes.hpp"
 #include "core/job_json.hpp"
+#include "jobs/job_metrics.hpp"
 #include "jobs/reports.hpp"
 #include "net/close_watch.hpp"
 
@@ -40,6 +41,7 @@ ClaimRequest read_claim_request(const json::Object& body) {
 
 Task<> claim_jobs(Call& call) {
   ClaimRequest request = read_claim_request(co_await call.json_body());
+  note_claim_request(request.types);
   const auto seat = call.services.waiting_claims.enter(call.settings->limits.waiting_claims);
   Signal wake;
   const net::CloseWatch watch{call.exchange, wake};

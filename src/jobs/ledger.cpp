@@ -7,6 +7,7 @@
 #include "base/crypto.hpp"
 #include "core/event_line.hpp"
 #include "jobs/job_limits.hpp"
+#include "jobs/job_metrics.hpp"
 #include "net/concurrency.hpp"
 
 namespace weir {
@@ -122,6 +123,7 @@ Task<std::optional<Job>> Ledger::store(std::optional<Job> before, Transition cha
   if (committed.result != Committed::Result::stored) co_return std::nullopt;
 
   backlog_.count(counters);
+  note_change(before, change);
   for (const Observer& observer : observers_) observer(before, change);
   job.extent = committed.extent;
   co_return job;

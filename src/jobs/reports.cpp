@@ -8,6 +8,7 @@
 #include "core/event_line.hpp"
 #include "core/job_json.hpp"
 #include "jobs/claims.hpp"
+#include "jobs/job_metrics.hpp"
 #include "jobs/payloads.hpp"
 
 namespace weir {
@@ -42,6 +43,7 @@ class Intake {
       using enum Appended::Result;
       const Appended appended = co_await jobs_.store.append(append());
       if (appended.result == too_fast) throw refusal_for_rate(appended.wait);
+      if (appended.result == stored) sizes_.count();
       if (appended.result == stored || appended.result == repeated) {
         if (!appended.has_answers) co_return reply(appended.wait, {});
         co_return reply(appended.wait, answers_json(co_await jobs_.ledger.get(request_.job)));
@@ -105,7 +107,9 @@ class Intake {
     std::vector<Item> items;
     items.reserve(report_.events.size());
     for (NewEvent& event : report_.events) items.push_back(co_await prepare(std::move(event)));
-    co_return co_await jobs_.ledger.update(std::move(job), [&](Transition& change) { apply(items, change); });
+    job = co_await jobs_.ledger.update(std::move(job), [&](Transition& change) { apply(items, change); });
+    sizes_.count();
+    co_return job;
   }
 
   Task<Item> prepare(NewEvent event) {
@@ -212,13 +216,14 @@ class Intake {
   const Limits& limits_;
   LoadLevel level_;
   Report report_;
+  ReportSizes sizes_{report_};
   Charge charge_;
   Duration reader_pause_{};
 };
 
 }  // namespace
 
-Task<ReportReply> accept_report(Jobs& jobs, ReportRequest request) {
+Task<ReportReply> accept_report(Jobs& jobs, ReportRequest request) try {
   const auto partition = partition_of_job(request.job);
   if (!partition) throw no_such_job(request.job);
   auto lease = Lease::parse(request.lease);
@@ -226,7 +231,12 @@ Task<ReportReply> accept_report(Jobs& jobs, ReportRequest request) {
     throw Problem{409, "lease_lost", fmt::format("Weir-Lease is not a lease of job {}", request.job)};
   }
   Intake intake{jobs, request, std::move(*lease)};
-  co_return co_await intake.run();
+  ReportReply reply = co_await intake.run();
+  note_pause(reply.pause);
+  co_return reply;
+} catch (const Problem& problem) {
+  note_rejected_report(request.body, problem);
+  throw;
 }
 
 }  // namespace weir

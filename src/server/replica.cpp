@@ -32,6 +32,7 @@ Replica::Replica(Loop& home, Settings settings)
   api::add_worker_routes(router_);
   api::add_reading_routes(router_);
   api::add_job_routes(router_);
+  api::add_timeline_routes(router_);
   api::add_type_routes(router_);
   api::add_user_routes(router_);
   api::add_result_routes(router_);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "stream/stream_metrics.hpp"
+
 namespace weir {
 
 void HeldProgress::offer(ProgressRef progress, std::uint64_t as_of, bool rewound) {
@@ -11,7 +13,9 @@ void HeldProgress::offer(ProgressRef progress, std::uint64_t as_of, bool rewound
   if (!rewound && progress->version <= job.newest_version) return;
   job.newest_version = progress->version;
   job.as_of = as_of;
+  if (job.held) stream_metrics.progress_conflated.add();
   job.held = std::move(progress);
+  job.has_waited = false;
 }
 
 void HeldProgress::void_before(std::string_view job, std::uint64_t seq) {
@@ -39,7 +43,11 @@ std::vector<ProgressRef> HeldProgress::take_due(const Policy& policy, Instant no
   std::vector<ProgressRef> taken;
   for (auto& [id, job] : jobs_) {
     if (taken.size() == max) break;
-    if (id != only.value_or(id) || job.due(policy).value_or(Instant::max()) > now) continue;
+    if (id != only.value_or(id) || !job.held) continue;
+    if (job.due(policy).value_or(Instant::max()) > now) {
+      if (!std::exchange(job.has_waited, true)) stream_metrics.progress_held.add();
+      continue;
+    }
     job.throttle.sent(job.held->mark, now);
     job.sent_version = job.held->version;
     taken.push_back(std::exchange(job.held, nullptr));

@@ -34,6 +34,7 @@ class HeldProgress {
     ProgressThrottle throttle;
     ProgressRef held;
     std::uint64_t newest_version = 0, sent_version = 0, as_of = 0;
+    bool has_waited = false;  // The throttle has turned `held` away.
 
     [[nodiscard]] std::optional<Instant> due(const Policy& policy) const {
       return held ? throttle.due(held->mark, policy(held->overrides)) : std::nullopt;

@@ -24,7 +24,11 @@ LiveStream::LiveStream(Hub& hub, std::unique_ptr<Reader> reader, Streams::Ticket
 Task<> LiveStream::run(std::unique_ptr<LiveStream> stream, std::string opening) {
   co_await stream->sender_.send(std::move(opening));
   Reader& reader = *stream->reader_;
-  while (!co_await stream->take_turn()) {
+  for (;;) {
+    if (const auto reason = co_await stream->take_turn()) {
+      stream->notes_.closed(reader, channel_of(stream->encoding_), *reason, stream->sender_.blocked_for());
+      co_return;
+    }
     const Instant next_check = stream->life_.next_check();
     if (stream->store_down_) {
       co_await reader.signal().wait_until(
@@ -43,7 +47,7 @@ Task<std::optional<CloseReason>> LiveStream::take_turn() {
 
   std::string text;
   try {
-    append_framed(text, encoding_, co_await reader_->next());
+    frame_and_note(text, encoding_, *reader_, co_await reader_->next());
     store_down_ = false;
   } catch (const Problem&) {
     store_down_ = true;  // The stream stays open, and goes on from its cursor afterwards.
@@ -74,8 +78,7 @@ std::string LiveStream::farewell(CloseReason reason) const {
   const StreamSettings settings = hub_.settings.get()->streams;
   std::string text;
   const auto say = [&](EventType type, std::string_view data) {
-    const auto [id, event] = reader_->system_event(type, data);
-    append_framed(text, encoding_, id, *event);
+    frame_and_note(text, encoding_, *reader_, std::array{reader_->system_event(type, data)});
   };
   if (reason == CloseReason::expired) say(EventType::token_expired, "{}");
   if (reason == CloseReason::drain || reason == CloseReason::shed) {

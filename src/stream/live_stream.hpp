@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stream/delivery_notes.hpp"
 #include "stream/encoding.hpp"
 #include "stream/pacer.hpp"
 #include "stream/sender.hpp"
@@ -29,6 +30,7 @@ class LiveStream {
   Streams::Ticket ticket_;
   Sender sender_;
   StreamLife life_;
+  StreamNotes notes_;
   std::unique_ptr<Pacer> pacer_;
   Encoding encoding_;
   bool told_of_overload_ = false, store_down_ = false;

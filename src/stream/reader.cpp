@@ -5,6 +5,7 @@
 #include "admission/progress_settings.hpp"
 #include "core/job_json.hpp"
 #include "store/filing.hpp"
+#include "stream/stream_metrics.hpp"
 
 namespace weir {
 namespace {
@@ -32,6 +33,11 @@ struct Reader::Basket {
     events.push_back(std::move(delivered));
   }
 };
+
+std::shared_ptr<const ReadOrigin> ReadOrigin::of(std::string session, std::string traceparent) {
+  if (session.empty() && traceparent.empty()) return nullptr;
+  return std::make_shared<const ReadOrigin>(std::move(session), std::move(traceparent));
+}
 
 Reader::Reader(Hub& hub, ReadSpec spec)
     : hub_{hub}, spec_{std::move(spec)}, position_{spec_.after.value_or(Cursor{})} {}
@@ -81,6 +87,12 @@ Task<Deliveries> Reader::next(std::size_t max_events) {
 
 Delivered Reader::system_event(EventType type, std::string_view data) const {
   return {position_, make_event({.type = type, .time = hub_.store.now()}, spec_.job, data)};
+}
+
+bool Reader::is_live(const Delivered& delivered) const {
+  const EventHead& head = delivered.event->head;
+  if (head.type != EventType::progress) return delivered.id.seq > first_head_;
+  return delivered.id.seq >= first_head_ && head.time > first_progress_;
 }
 
 void Reader::on_news(Instant since) {
@@ -134,6 +146,11 @@ Task<> Reader::take_from_store(Basket& basket) {
     throw;
   }
 
+  if (first_head_ == UINT64_MAX) {
+    first_head_ = page.log.head;
+    for (const StoredProgress& progress : page.progress)
+      first_progress_ = std::max(first_progress_, Progress::decode(progress.encoded).time);
+  }
   const bool rewound = checked_in_epoch_ && checked_in_epoch_ != page.log.head_cursor().epoch;
   behind_ = !check_history(page, basket);
   for (auto entry = page.entries.begin(); !behind_ && entry != page.entries.end(); ++entry) {
@@ -224,7 +241,10 @@ void Reader::take_event(const RunRef& run, const Event& event, Cursor id, Basket
     return;
   }
   if (resources_.size() == Store::max_user_entries) resources_.erase(resources_.begin());
-  resources_[json::Object{event.data}.required_string("uri")] = EventRef{run, &event};
+  EventRef& held = resources_[json::Object{event.data}.required_string("uri")];
+  if (held) stream_metrics.resources_conflated.add();
+  if (holds_resources()) stream_metrics.resources_held.add();
+  held = EventRef{run, &event};
 }
 
 void Reader::take_held(Basket& basket) {
@@ -239,8 +259,12 @@ void Reader::take_held(Basket& basket) {
       basket.add({position_, due->event});
     }
   }
-  if (spec_.stay == ReadSpec::Stay::lasting && hub_.condition.level() != LoadLevel::normal) return;
+  if (holds_resources()) return;
   for (auto& [uri, event] : std::exchange(resources_, {})) basket.add({position_, std::move(event)});
+}
+
+bool Reader::holds_resources() const {
+  return spec_.stay == ReadSpec::Stay::lasting && hub_.condition.level() != LoadLevel::normal;
 }
 
 bool Reader::wants_progress() const {

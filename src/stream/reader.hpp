@@ -5,6 +5,14 @@
 
 namespace weir {
 
+// What a reader's log lines say besides its user and job.
+struct ReadOrigin {
+  std::string session, traceparent;
+
+  // Null if both are empty, so that most idle streams pay for a pointer only.
+  static std::shared_ptr<const ReadOrigin> of(std::string session, std::string traceparent = {});
+};
+
 struct ReadSpec {
   User user;
   JobId job;                    // Empty for all the user's.
@@ -15,6 +23,7 @@ struct ReadSpec {
   // A page is not, since its reader will not be there later. One that will not wait needs no hints.
   enum class Stay { once, waiting, lasting };
   Stay stay = Stay::lasting;
+  std::shared_ptr<const ReadOrigin> origin;
 };
 
 struct Delivered {
@@ -55,6 +64,9 @@ class Reader {
   [[nodiscard]] bool has_news() const { return news_ || behind(); }
   [[nodiscard]] bool sending_snapshots() const { return snapshots_ != nullptr; }
   [[nodiscard]] const ReadSpec& spec() const { return spec_; }
+  [[nodiscard]] Time now() const { return hub_.store.now(); }
+  // Whether it was stored after this reader began. The age of any other says nothing of Weir's speed.
+  [[nodiscard]] bool is_live(const Delivered& delivered) const;
   // An event about this connection, at the reader's position.
   [[nodiscard]] Delivered system_event(EventType type, std::string_view data) const;
 
@@ -73,6 +85,7 @@ class Reader {
   void take_event(const RunRef& run, const Event& event, Cursor id, Basket& basket);
   void take_held(Basket& basket);
 
+  [[nodiscard]] bool holds_resources() const;
   [[nodiscard]] bool wants_progress() const;
   [[nodiscard]] HeldProgress::Policy progress_policy() const;
   [[nodiscard]] Instant progress_due() const;
@@ -84,6 +97,8 @@ class Reader {
   Cursor position_;
   std::optional<std::uint64_t> checked_in_epoch_;  // The log's newest when the position was last found sound.
   std::uint64_t floor_told_ = 0;
+  std::uint64_t first_head_ = UINT64_MAX;  // What the first read found: the log's head,
+  Time first_progress_;                    // and the time of the newest progress.
   HeldProgress progress_;
   std::map<std::string, EventRef> resources_;  // Held, by uri.
   std::unique_ptr<Scan> snapshots_;

@@ -1,5 +1,7 @@
 #include "stream/sender.hpp"
 
+#include "stream/stream_metrics.hpp"
+
 namespace weir {
 namespace {
 
@@ -58,7 +60,10 @@ Task<bool> Sender::send_blob(const Reference& reference) {
 }
 
 Task<bool> Sender::until_unblocked() {
-  Instant deadline = steady_now() + hub_.settings.get()->streams.stall_timeout;
+  if (!outlet_->blocked()) co_return failure() == Failure::none;
+  const Instant start = steady_now();
+  ++stream_metrics.blocked;
+  Instant deadline = start + hub_.settings.get()->streams.stall_timeout;
   while (outlet_->blocked() && !outlet_->closed()) {
     if (hub_.condition.closing()) deadline = std::min(deadline, steady_now() + patience_while_closing);
     if (steady_now() >= deadline) {
@@ -67,6 +72,10 @@ Task<bool> Sender::until_unblocked() {
     }
     co_await wake_.wait_until(deadline);
   }
+  --stream_metrics.blocked;
+  const auto waited = std::chrono::ceil<Duration>(steady_now() - start);
+  stream_metrics.time_blocked.add(waited);
+  blocked_for_ += waited;
   co_return failure() == Failure::none;
 }
 

@@ -21,6 +21,7 @@ class Sender {
   Task<bool> finish(std::string text = {});
 
   [[nodiscard]] Failure failure() const { return outlet_->closed() ? Failure::client_gone : failure_; }
+  [[nodiscard]] Duration blocked_for() const { return blocked_for_; }
   [[nodiscard]] const net::Outlet& outlet() const { return *outlet_; }
 
  private:
@@ -30,6 +31,7 @@ class Sender {
   Hub& hub_;
   std::unique_ptr<net::Outlet> outlet_;
   Signal& wake_;
+  Duration blocked_for_{};
   Failure failure_ = Failure::none;
 };
 

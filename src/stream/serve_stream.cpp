@@ -5,6 +5,7 @@
 #include "stream/live_stream.hpp"
 #include "stream/notices.hpp"
 #include "stream/page.hpp"
+#include "telemetry/refusals.hpp"
 
 namespace weir {
 namespace {
@@ -13,10 +14,16 @@ constexpr std::size_t short_stream_events = 1000;
 
 std::string opening_frames(const Reader& reader, Encoding encoding, const StreamSettings& settings) {
   std::string text = retry_frame(encoding, jittered(settings.retry, random_fraction()));
-  const auto [id, event] = reader.system_event(
-      EventType::ready, json::Writer{}.add("keepalive_ms", to_ms(settings.keepalive)).finish());
-  append_framed(text, encoding, id, *event);
+  append_framed(
+      text, encoding,
+      std::array{reader.system_event(
+          EventType::ready, json::Writer{}.add("keepalive_ms", to_ms(settings.keepalive)).finish())});
   return text;
+}
+
+// Apart from opening_frames(), which must come before the first read and may yet give way to a 204.
+void count_ready(Encoding encoding) {
+  stream_metrics.by_channel[channel_of(encoding)].sent[EventType::ready].add();
 }
 
 // 204 is what stops an EventSource from coming back.
@@ -33,6 +40,8 @@ void send_notice_alone(Hub& hub, net::Exchange& exchange, Encoding encoding, std
   std::string text = retry_frame(encoding, jittered(poll, random_fraction()));
   append_framed(text, encoding, position,
                 *make_event({.type = notice.type, .time = wall_now()}, {}, notice.data(poll)));
+  stream_metrics.short_streams.add();
+  stream_metrics.by_channel[channel_of(encoding)].sent[notice.type].add();
   exchange.respond({200, stream_headers(encoding), std::move(text)});
 }
 
@@ -50,12 +59,14 @@ Task<> send_short_stream(Streams& streams, net::Exchange& exchange, StreamReques
   Deliveries page = co_await take_page(reader, short_stream_events);
   if (answer_if_over(exchange, request, reader, page)) co_return;
 
+  stream_metrics.short_streams.add();
+  count_ready(request.encoding);
   const bool soon = notice.type == EventType::draining || reader.behind();
   const Duration poll = soon ? settings.retry : poll_interval(settings, hub.condition.level());
-  append_framed(text, request.encoding, page);
+  frame_and_note(text, request.encoding, reader, page);
   text += retry_frame(request.encoding, jittered(poll, random_fraction()));
   page = {reader.system_event(notice.type, notice.data(poll))};
-  append_framed(text, request.encoding, page);
+  frame_and_note(text, request.encoding, reader, page);
   co_await send_reply(hub, exchange, {200, stream_headers(request.encoding), std::move(text)});
 }
 
@@ -66,7 +77,8 @@ Task<> open_live_stream(Hub& hub, net::Exchange& exchange, const StreamRequest& 
   std::string text = opening_frames(*reader, request.encoding, hub.settings.get()->streams);
   const Deliveries first = co_await reader->next();
   if (answer_if_over(exchange, request, *reader, first)) co_return;
-  append_framed(text, request.encoding, first);
+  count_ready(request.encoding);
+  frame_and_note(text, request.encoding, *reader, first);
 
   std::optional<Instant> expires;
   // A far expiry would overflow the steady clock, and no stream lives to see it.
@@ -96,6 +108,7 @@ Task<> serve_stream(Streams& streams, net::Exchange& exchange, StreamRequest req
     const bool callers_limit = request.refusal->status == 429;
     if ((callers_limit && !request.resuming) || request.refusal->limit.empty())
       throw Problem{*request.refusal};
+    metrics::count_problem(*request.refusal);
     notice = Notice::of(*request.refusal);
   }
 
@@ -108,6 +121,7 @@ Task<> serve_stream(Streams& streams, net::Exchange& exchange, StreamRequest req
 
 void send_bare_notice(Hub& hub, net::Exchange& exchange, Encoding encoding, std::optional<Cursor> position,
                       const Problem& cause) {
+  metrics::count_problem(cause);
   send_notice_alone(hub, exchange, encoding, position, Notice::of(cause));
 }
 

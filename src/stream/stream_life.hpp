@@ -2,12 +2,9 @@
 
 #include "admission/condition.hpp"
 #include "config/settings.hpp"
+#include "stream/close_reason.hpp"
 
 namespace weir {
-
-enum class CloseReason { done, client, error, timeout, drain, shed, expired, aged };
-inline constexpr EnumNames<CloseReason, 8> close_reasons{
-    {"done", "client", "error", "timeout", "drain", "shed", "expired", "aged"}};
 
 // When a stream needs a keep-alive, and when Weir ends it. Moments are jittered, so that streams that began
 // together do not all come back together.

@@ -1,0 +1,51 @@
+#include "telemetry/process.hpp"
+
+#include <ctime>
+#include <filesystem>
+#include <fstream>
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "telemetry/exposition.hpp"
+
+namespace weir::metrics {
+namespace {
+
+const Time process_start = wall_now();
+
+// Linux 6.2 and later give the count as the folder's size, which spares listing a hundred thousand sockets.
+std::int64_t open_descriptors() {
+  constexpr const char* folder = "/proc/self/fd";
+  struct stat status{};
+  if (::stat(folder, &status) == 0 && status.st_size > 0) return status.st_size;
+  std::error_code ignored;
+  return std::distance(std::filesystem::directory_iterator{folder, ignored}, {});
+}
+
+}  // namespace
+
+ProcessUsage process_usage() {
+  ProcessUsage usage{.cpu_seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC};
+  std::ifstream{"/proc/self/statm"} >> usage.virtual_bytes >> usage.resident_bytes;
+  const auto page = static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+  usage.virtual_bytes *= page;
+  usage.resident_bytes *= page;
+  return usage;
+}
+
+void expose_process(Exposition& out) {
+  const ProcessUsage usage = process_usage();
+  rlimit descriptors{};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  out.counter("process_cpu_seconds_total", "User and system CPU time.").add(usage.cpu_seconds);
+  out.gauge("process_resident_memory_bytes", "Resident memory.").add(usage.resident_bytes);
+  out.gauge("process_virtual_memory_bytes", "Virtual memory.").add(usage.virtual_bytes);
+  out.gauge("process_open_fds", "Open file descriptors.").add(open_descriptors());
+  out.gauge("process_max_fds", "The limit on open file descriptors.").add(descriptors.rlim_cur);
+  out.gauge("process_start_time_seconds", "When the process began, since 1970.")
+      .add(to_seconds(process_start.time_since_epoch()));
+}
+
+}  // namespace weir::metrics

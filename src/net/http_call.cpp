@@ -241,7 +241,8 @@ void HttpCall::rethrow_named() {
   } catch (const NetworkError& error) {
     const char* what = error.kind == Failure::unreachable ? "cannot reach" : "no whole reply from";
     throw NetworkError{error.kind,
-                       fmt::format("{} {}: {}", what, origin, interrupted_ ? "interrupted" : error.what())};
+                       fmt::format("{} {}: {}", what, origin, interrupted_ ? "interrupted" : error.what()),
+                       error.tls_refused};
   }
 }
 

@@ -1,0 +1,146 @@
+// Cancels, lost leases, outages and shutdown.
+import { assert, assertHas, dataOf, lossless, range, startWeir, test, typesOf } from "../support/index.mjs";
+import {
+  allEnded,
+  family,
+  isRunning,
+  makeGate,
+  pidsOfFamily,
+  startWorker,
+  submitAndWatch,
+} from "./support.mjs";
+
+const quickKill = ["--kill-after", "200ms"];
+
+test("a dropped reader leaves the job running; a cancel ends the command and its children", async (t) => {
+  const weir = await startWeir(t);
+  await startWorker(weir, family, { args: quickKill });
+  const { id, reader } = await submitAndWatch(weir);
+  const pids = await pidsOfFamily(reader);
+  reader.close();
+
+  const others = [
+    await weir.watch(id),
+    await weir.watch(id, { format: "ndjson" }),
+    await weir.watchUser("alice"),
+  ];
+  assert.equal((await weir.job(id)).status, "running");
+  assert.ok(pids.every(isRunning));
+  await weir.cancel(id);
+  for (const other of others) await other.event("job.canceled");
+  await allEnded(pids);
+});
+
+test("a job whose worker is killed on every attempt becomes a dead letter, and leaves no process", async (t) => {
+  const weir = await startWeir(t, { types: { demo: { attempts: 2, lease_ms: 1500 } } });
+  const { id, reader } = await submitAndWatch(weir);
+  for (const attempt of [1, 2]) {
+    const worker = await startWorker(weir, family);
+    const { data } = await reader.event((event) => event.type === "job.log" && event.attempt === attempt);
+    await worker.stop("SIGKILL");
+    await allEnded(data.split(" "));
+  }
+  const types = typesOf(lossless(await reader.end())).filter((type) => type !== "job.log");
+  assert.deepEqual(types, ["job.queued", "job.started", "job.retrying", "job.started", "job.failed"]);
+  assertHas(await weir.job(id), { status: "failed", dead: true });
+});
+
+test("a worker that has lost its lease kills the whole process group", async (t) => {
+  const weir = await startWeir(t, { types: { demo: { attempts: 1, lease_ms: 1500 } } });
+  const worker = await startWorker(weir, family, { args: quickKill });
+  const { reader } = await submitAndWatch(weir);
+  const pids = await pidsOfFamily(reader);
+  worker.signal("SIGSTOP");
+  await reader.event("job.failed");
+  assert.ok(pids.every(isRunning));
+  worker.signal("SIGCONT");
+  await allEnded(pids);
+});
+
+test("heartbeats keep a silent command's lease", async (t) => {
+  const weir = await startWeir(t, { types: { demo: { attempts: 1, lease_ms: 2000 } } });
+  await startWorker(weir, "sleep 4");
+  assert.equal((await (await submitAndWatch(weir)).reader.end()).at(-1).type, "job.completed");
+});
+
+test("a command that exits takes its background children with it", async (t) => {
+  const weir = await startWeir(t);
+  await startWorker(weir, "sleep 600 & echo $!");
+  const events = await (await submitAndWatch(weir)).reader.end();
+  assert.equal(events.at(-1).type, "job.completed");
+  await allEnded(dataOf(events, "job.log"));
+});
+
+test("on SIGTERM a worker finishes its job, takes no other, and exits 0", async (t) => {
+  const weir = await startWeir(t);
+  const gate = makeGate(t);
+  const worker = await startWorker(weir, `echo begun; ${gate.wait}`);
+  const { id, reader } = await submitAndWatch(weir);
+  await reader.event("job.log");
+  const next = await weir.submit("demo");
+  worker.signal("SIGTERM");
+  await worker.printed(/leaving/);
+  gate.open();
+  assert.equal((await worker.exit()).code, 0);
+  assert.equal((await weir.job(id)).status, "completed");
+  assertHas(await weir.job(next.id), { status: "pending", attempt: 0 });
+});
+
+for (const [when, grace, signals] of [
+  ["its grace period is over", "100ms", 1],
+  ["a second signal comes", "1h", 2],
+]) {
+  test(`a leaving worker releases its job when ${when}, and no attempt is spent`, async (t) => {
+    const weir = await startWeir(t, { types: { demo: { attempts: 1 } } });
+    // Exiting 0 on SIGTERM must not pass for success.
+    const args = ["--grace", grace, ...quickKill];
+    const worker = await startWorker(weir, `trap 'exit 0' TERM; ${family}`, { args });
+    const { id, reader } = await submitAndWatch(weir);
+    const pids = await pidsOfFamily(reader);
+    for (let sent = 0; sent < signals; sent++) {
+      worker.signal("SIGTERM");
+      await worker.printed(/leaving/);
+    }
+    assert.equal((await worker.exit()).code, 0);
+    assert.equal((await weir.job(id)).status, "pending");
+    await allEnded(pids);
+
+    await startWorker(weir, "true");
+    await weir.jobWhen(id, "completed");
+  });
+}
+
+test("a job and `weir watch` ride out kill -9 of the server, with no line lost or repeated", async (t) => {
+  const weir = await startWeir(t);
+  const gate = makeGate(t);
+  const script = `n=0; until [ -e ${gate.path} ]; do seq $((n + 1)) $((n += 20)); sleep 0.02; done; echo $((n + 1))`;
+  const worker = await startWorker(weir, script);
+  const { id } = await weir.submit("demo");
+  const watch = weir.spawn(["watch", id]);
+  await watch.printed(/"data":"100"/);
+
+  await weir.stop("SIGKILL");
+  await worker.printed(/cannot report/);
+  await watch.printed(/reconnecting/);
+  await weir.start();
+  await worker.printed(/reporting again/);
+  gate.open();
+
+  const { code, stdout } = await watch.exit();
+  const events = stdout.trim().split("\n").map(JSON.parse);
+  const lines = dataOf(events, "job.log").map(Number);
+  assert.equal(code, 0);
+  assert.deepEqual(lines, range(1, lines.length));
+  assert.equal(lines.length % 20, 1);
+  assertHas(events.at(-1), { type: "job.completed", attempt: 1 });
+});
+
+test("a worker that starts before the server waits for it", async (t) => {
+  const weir = await startWeir(t);
+  await weir.stop("SIGKILL");
+  const worker = weir.spawn(["work", "demo", "--", "true"]);
+  await worker.printed(/cannot claim jobs/);
+  await weir.start();
+  await worker.printed(/waiting for jobs/);
+  await weir.jobWhen((await weir.submit("demo")).id, "completed");
+});

@@ -43,11 +43,12 @@ std::string JobView::lines_for(std::string_view type, const json::Object& event,
     case EventType::progress:
       bar_.update(json::Object{data}, parse_time(event.required_string("time")).value_or(Time{}));
       return "";
-    case EventType::log: return text_lines(data);
-    case EventType::partial_result: return fit("partial result: " + printable(data), width) + '\n';
+    case EventType::log: return quiet_ ? "" : text_lines(data);
+    case EventType::partial_result:
+      return quiet_ ? "" : fit("partial result: " + printable(data), width) + '\n';
     case EventType::completed:
       bar_.reset("");
-      return "completed\n" + (data == "null" ? "" : text_lines(data));
+      return "completed\n" + (quiet_ || data == "null" ? "" : text_lines(data));
     case EventType::failed: bar_.reset(""); return labelled("failed", event);
     case EventType::canceled: bar_.reset(""); return "canceled\n";
     case EventType::gap: return "some events are no longer stored\n";

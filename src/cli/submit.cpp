@@ -42,7 +42,7 @@ Task<int> submit(client::Client& client, const SubmitArguments& arguments) {
     co_return exit_ok;
   }
   if (::isatty(STDOUT_FILENO) != 0 && !arguments.as_json) print(fmt::format("job {}\n", id));
-  co_return co_await watch(client, job, arguments.as_json);
+  co_return co_await watch(client, job, {.as_json = arguments.as_json});
 }
 
 }  // namespace

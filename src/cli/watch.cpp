@@ -16,7 +16,7 @@ namespace {
 
 struct WatchArguments {
   std::string job;
-  bool as_json = false;
+  WatchStyle style;
 };
 
 // Asked each time, since the window may be resized.
@@ -44,14 +44,14 @@ client::Follower to_ndjson() {
 
 Task<int> watch_by_id(client::Client& client, const WatchArguments& arguments) {
   std::string job = co_await client::with_retries(patience, [&] { return client.job(arguments.job); });
-  co_return co_await watch(client, std::move(job), arguments.as_json);
+  co_return co_await watch(client, std::move(job), arguments.style);
 }
 
 }  // namespace
 
-Task<int> watch(client::Client& client, std::string job, bool as_json) {
-  JobView view;
-  const bool draws = !as_json && ::isatty(STDOUT_FILENO) != 0;
+Task<int> watch(client::Client& client, std::string job, WatchStyle style) {
+  JobView view{style.quiet};
+  const bool draws = !style.as_json && ::isatty(STDOUT_FILENO) != 0;
   const Status status =
       co_await client::follow(client, std::move(job), draws ? to_terminal(view) : to_ndjson());
   if (status == Status::completed) co_return exit_ok;
@@ -63,7 +63,8 @@ Command watch_command() {
   return {.name = "watch",
           .summary = "Follow a job to its end",
           .options = {{.name = "JOB", .help = "The job's id", .into = &arguments->job, .required = true},
-                      {"--json", "", "Print NDJSON even on a terminal", &arguments->as_json}},
+                      {"--json", "", "Print NDJSON even on a terminal", &arguments->style.as_json},
+                      {"--quiet", "", "On a terminal, leave out logs and results", &arguments->style.quiet}},
           .footer =
               "Draws a progress bar on a terminal, and prints the events as NDJSON in a pipe.\n"
               "Exits 0 if the job completed, 1 if it failed, and 2 if it was canceled.",

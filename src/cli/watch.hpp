@@ -4,7 +4,11 @@
 
 namespace weir::cli {
 
+struct WatchStyle {
+  bool as_json = false, quiet = false;
+};
+
 // Shows the job until it ends, and gives the exit code that tells how. `job` is its JSON.
-Task<int> watch(client::Client& client, std::string job, bool as_json);
+Task<int> watch(client::Client& client, std::string job, WatchStyle style);
 
 }  // namespace weir::cli

@@ -1,63 +1,30 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { Api } from "./api.mjs";
-import { freePort } from "./net.mjs";
-import { Process } from "./process.mjs";
+import { startHaproxy } from "./proxies.mjs";
 import { startRedis } from "./redis.mjs";
-import { eventually, range, tempFolder } from "./test.mjs";
+import { eventually, range } from "./test.mjs";
 import { keys, startWeir } from "./weir.mjs";
 
-function roundRobin({ port, backends, idleTimeout }) {
-  const servers = backends.map(
-    (url, i) => `  server weir${i} ${new URL(url).host} check inter 200ms rise 1 fall 1`,
-  );
-  return `
-global
-  nbthread 1
-  maxconn 4000
-defaults
-  mode http
-  retries 3
-  option redispatch 1
-  timeout connect 5s
-  timeout check 10s
-  timeout client ${idleTimeout}
-  timeout server ${idleTimeout}
-listen weir
-  bind 127.0.0.1:${port}
-  balance roundrobin
-  option forwardfor
-  option httpchk GET /readyz
-${servers.join("\n")}
-`;
+/** Waits until the replica's /readyz passes, and gives the replica. */
+export function untilReady(replica) {
+  return eventually(async () => (await replica.get("/readyz")).status === 200 && replica);
 }
 
-/**
- * HAProxy in front of the URLs `backends`, taking each request to the next in turn. Gives `{url, process}`.
- * `config({port, backends, idleTimeout})` may give another configuration's text.
- */
-export async function startHaproxy(t, backends, { idleTimeout = "5m", config = roundRobin } = {}) {
-  const port = await freePort();
-  const file = join(tempFolder(t), "haproxy.cfg");
-  writeFileSync(file, config({ port, backends, idleTimeout }));
-  const proxy = { url: `http://127.0.0.1:${port}`, process: new Process(t, "haproxy", ["-db", "-f", file]) };
-  const api = new Api(t, proxy.url);
-  await eventually(async () => (await api.get("/healthz")).status === 200);
-  return proxy;
+/** Starts so many replicas on `redis`, named weir1 and so on. The options are startWeir's. */
+export function startReplicas(t, redis, size, { settings, ...options } = {}) {
+  const start = (n) =>
+    startWeir(t, { ...options, settings: { "fleet.name": `weir${n}`, ...settings }, store: redis.url });
+  return Promise.all(range(1, size).map((n) => start(n).then(untilReady)));
 }
 
 /**
  * Replicas on one Redis, behind HAProxy. Gives an Api with the admin key that calls through the proxy, and
- * has `replicas`, `redis` and `proxy`. `redis` may be a Redis or Cluster already started, `proxy` holds
- * options for startHaproxy, and the other options go to each replica.
+ * has `replicas`, `redis` and `proxy`. `redis` may be a Redis or Cluster already started, `balancer` may be
+ * startNginx, `proxy` holds options for the balancer, and the other options go to each replica.
  */
-export async function startFleet(t, { size = 3, redis, proxy: proxyOptions, ...options } = {}) {
+export async function startFleet(t, { size = 3, redis, balancer = startHaproxy, proxy, ...options } = {}) {
   redis ??= await startRedis(t);
-  const replicas = await Promise.all(
-    range(1, size).map(() => startWeir(t, { ...options, store: redis.url })),
-  );
-  for (const replica of replicas) await eventually(async () => (await replica.get("/readyz")).status === 200);
+  const replicas = await startReplicas(t, redis, size, options);
   const backends = replicas.map((replica) => replica.url);
-  const proxy = await startHaproxy(t, backends, proxyOptions);
+  proxy = await balancer(t, backends, proxy);
   return Object.assign(new Api(t, proxy.url, keys.admin), { replicas, redis, proxy });
 }

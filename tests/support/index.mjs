@@ -7,6 +7,7 @@ export * from "./fleet.mjs";
 export * from "./jwt.mjs";
 export * from "./net.mjs";
 export * from "./process.mjs";
+export * from "./proxies.mjs";
 export * from "./reader.mjs";
 export * from "./redis.mjs";
 export * from "./stores.mjs";

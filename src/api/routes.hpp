@@ -4,7 +4,9 @@
 
 namespace weir {
 class LoadMonitor;
-class StoreHealth;
+class Readiness;
+class Roster;
+class Scaling;
 }  // namespace weir
 
 // Each of these is in a file of its own.
@@ -17,7 +19,8 @@ void add_worker_routes(Router& router);
 void add_reading_routes(Router& router);
 void add_user_routes(Router& router);
 void add_result_routes(Router& router);
-void add_operator_routes(Router& router, const StoreHealth& health, LoadMonitor& load);
+void add_operator_routes(Router& router, LoadMonitor& load);
+void add_fleet_routes(Router& router, const Readiness& readiness, Roster& roster, const Scaling& scaling);
 
 // The job that the path names, for a request that counts against its user's rates.
 Task<Job> charged_job(Call& call);

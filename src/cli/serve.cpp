@@ -9,9 +9,14 @@ namespace weir::cli {
 
 Command serve_command() {
   const auto flags = std::make_shared<SettingsFlags>();
-  Command command{.name = "serve", .summary = "Run a replica of the server", .run = [flags]() -> int {
-                    serve(flags->sources());
-                  }};
+  const auto standby = std::make_shared<bool>(false);
+  Command command{
+      .name = "serve",
+      .summary = "Run a replica of the server",
+      .options = {{.name = "--standby",
+                   .help = "Join the warm pool: be ready only while the fleet is short of replicas",
+                   .into = standby.get()}},
+      .run = [flags, standby]() -> int { serve(flags->sources(), *standby); }};
   flags->add_to(command);
   return command;
 }

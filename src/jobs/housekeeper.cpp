@@ -14,7 +14,9 @@ constexpr std::size_t jobs_a_round = 64;
 }  // namespace
 
 Task<> Housekeeper::run() {
-  for (Instant next_census; !jobs_.condition.closing();) {
+  for (Instant next_census;;) {
+    // A standby that steps back is closing only for a while.
+    while (jobs_.condition.closing()) co_await sleep_for(round_interval);
     bool more = false;
     try {
       more = co_await tend_due_jobs();

@@ -3,7 +3,6 @@
 #include <sysexits.h>
 
 #include "api/routes.hpp"
-#include "base/version.hpp"
 #include "server/machine.hpp"
 #include "server/make_store.hpp"
 #include "telemetry/log.hpp"
@@ -28,7 +27,8 @@ Replica::Replica(Loop& home, Settings settings)
     : settings_{std::move(settings)},
       max_connections_{connection_ceiling(settings_.get()->net)},
       loops_{start_loops(home)},
-      store_{make_store(settings_.get()->store)} {
+      store_{make_store(settings_.get()->store)},
+      meter_{std::min(loops_.size(), usable_cores())} {
   api::add_worker_routes(router_);
   api::add_reading_routes(router_);
   api::add_job_routes(router_);
@@ -36,7 +36,8 @@ Replica::Replica(Loop& home, Settings settings)
   api::add_type_routes(router_);
   api::add_user_routes(router_);
   api::add_result_routes(router_);
-  api::add_operator_routes(router_, health_, load_);
+  api::add_operator_routes(router_, load_);
+  api::add_fleet_routes(router_, readiness_, roster_, scaling_);
 
   condition_.on_change([this] {
     streams_.hubs.post(std::mem_fn(&Hub::wake_all));
@@ -111,10 +112,11 @@ Task<> Replica::wait_for_store() try {
 
 Task<> Replica::go_into_service() {
   co_await health_.probe();
-  co_await roster_.beat(card());
   if (condition_.phase() == Phase::starting) condition_.set_phase(Phase::serving);
+  co_await beat();
   spawn(health_.run());
-  spawn(roster_.run([this] { return card(); }));
+  spawn(keep_beating());
+  spawn(scaling_.run());
   spawn(load_.run(load_sources()));
   spawn(housekeeper_.run());
   spawn(drop_tails_now_and_then());
@@ -127,27 +129,90 @@ Task<> Replica::drop_tails_now_and_then() {
   }
 }
 
-std::string Replica::card() const {
-  const auto settings = settings_.get();
-  return json::Writer{}
-      .add("name", settings->fleet.name)
-      .add("version", version)
-      .add("phase", phases[condition_.phase()])
-      .add("level", load_levels[condition_.level()])
-      .add("streams", streams_.open())
-      .finish();
+Task<> Replica::handle(net::Exchange& exchange) {
+  const auto& path = exchange.request().path;
+  const bool probe = path.size() == 1 && (path[0] == "healthz" || path[0] == "readyz");
+  if (!probe) meter_.count_request();
+  return router_.handle(exchange);
+}
+
+Card Replica::card() {
+  const WorkMeter::Reading work = meter_.read();
+  const LoadStatus load = load_.status();
+  const bool waiting = readiness_.standing_by && !leaving_;
+  return {.phase = std::string{waiting ? "standby" : phases[condition_.phase()]},
+          .ready = !readiness_.obstacle(),
+          .standby = pool_place_.has_value(),
+          .level = std::string{load_levels[load.level]},
+          .cause = std::string{load.cause == LoadCause::none ? "" : load_causes[load.cause]},
+          .streams = streams_.open(),
+          .stream_limit = streams_.ceiling(*settings_.get()).value_or(0),
+          .requests_per_second = work.requests_per_second,
+          .utilisation = work.utilisation,
+          .lag = load.readings.loop_delay};
+}
+
+Task<> Replica::beat() {
+  const auto cards = co_await roster_.beat(card());
+  if (!cards || !pool_place_ || leaving_) co_return;
+  const bool needed = pool_place_->update(roster_.id(), *cards, *settings_.get(), store_->now());
+  if (needed && readiness_.standing_by) step_in();
+  if (!needed && !readiness_.standing_by) spawn(step_back());
+}
+
+Task<> Replica::keep_beating() {
+  for (;;) {
+    co_await sleep_for(settings_.get()->fleet.beat);
+    co_await beat();
+  }
+}
+
+void Replica::stand_by() {
+  pool_place_.emplace();
+  readiness_.standing_by = true;
+}
+
+void Replica::step_in() {
+  log::warn("stepping in: the fleet needs this standby");
+  ++role_changes_;
+  condition_.set_phase(Phase::serving);
+  server_.resume_keeping_alive();
+  readiness_.standing_by = false;
+}
+
+// A drain without the exit.
+Task<> Replica::step_back() {
+  log::info("stepping back: the fleet no longer needs this standby");
+  const std::uint64_t change = ++role_changes_;
+  const DrainSettings drain = settings_.get()->drain;
+  readiness_.standing_by = true;
+  server_.stop_keeping_alive();
+  co_await sleep_for(drain.delay);
+  if (change != role_changes_) co_return;
+
+  send_streams_away(drain.timeout);
+  do {
+    co_await sleep_for(settings_.get()->fleet.beat);
+    if (change != role_changes_) co_return;
+  } while (streams_.open() > 0);
+  condition_.set_phase(Phase::serving);
+}
+
+void Replica::send_streams_away(Duration time_left) {
+  condition_.set_phase(Phase::closing, std::min(closing_time_a_stream * streams_.open(), time_left / 2));
 }
 
 Task<> Replica::drain() {
   const DrainSettings drain = settings_.get()->drain;
   const Duration delay = std::min(drain.delay, drain.timeout * 3 / 4);
   const bool store_is_open = condition_.phase() != Phase::starting;
+  leaving_ = true;
+  ++role_changes_;
   condition_.set_phase(Phase::draining);
   server_.stop_keeping_alive();
   co_await sleep_for(delay);
 
-  condition_.set_phase(Phase::closing,
-                       std::min(closing_time_a_stream * streams_.open(), (drain.timeout - delay) / 2));
+  send_streams_away(drain.timeout - delay);
   while (streams_.open() > 0) co_await sleep_for(emptiness_check);
   server_.stop_accepting();
   do {

@@ -2,7 +2,10 @@
 
 #include "admission/load_monitor.hpp"
 #include "api/router.hpp"
-#include "fleet/roster.hpp"
+#include "fleet/readiness.hpp"
+#include "fleet/scaling.hpp"
+#include "fleet/warm_pool.hpp"
+#include "fleet/work_meter.hpp"
 #include "jobs/housekeeper.hpp"
 
 namespace weir {
@@ -15,6 +18,8 @@ class Replica {
   Replica(Loop& home, Settings settings);
   Replica(const Replica&) = delete;
 
+  // Joins the warm pool: it will be ready only while the fleet needs it. Only before start().
+  void stand_by();
   // Returns once requests are being answered. If the store is not there yet, readiness waits for it.
   Task<> start();
   // Returns when the process may exit. The caller keeps to `drain.timeout`.
@@ -32,7 +37,14 @@ class Replica {
   Task<> wait_for_store();
   Task<> go_into_service();
   Task<> drop_tails_now_and_then();
-  [[nodiscard]] std::string card() const;
+  Task<> handle(net::Exchange& exchange);
+
+  [[nodiscard]] Card card();
+  Task<> beat();
+  Task<> keep_beating();
+  void step_in();
+  Task<> step_back();
+  void send_streams_away(Duration time_left);
 
   LiveSettings settings_;
   std::size_t max_connections_;
@@ -42,7 +54,12 @@ class Replica {
   Condition condition_;
 
   StoreHealth health_{*store_};
+  Readiness readiness_{condition_, health_};
   Roster roster_{*store_, settings_};
+  WorkMeter meter_;
+  std::optional<PoolPlace> pool_place_;
+  std::uint64_t role_changes_ = 0;  // Each step in or back, and the drain, overtakes the one before.
+  bool leaving_ = false;
   LoadMonitor load_{loops_, *store_, settings_, condition_};
   StreamSlots slots_{*loops_.front(), *store_, settings_, roster_.id(),
                      [this] { return roster_.live_ids(); }};
@@ -53,13 +70,14 @@ class Replica {
   Jobs jobs_{*store_, settings_, condition_};
   PerLoop<Dispatcher> dispatchers_{loops_, jobs_};
   Webhooks webhooks_{jobs_};
+  Scaling scaling_{*store_, settings_, roster_, [this] { return jobs_.backlog.census(); }};
   Housekeeper housekeeper_{jobs_, health_, webhooks_};
 
   Authenticator authenticator_{settings_};
   api::Services services_{jobs_, streams_, dispatchers_, authenticator_};
   api::Router router_{services_};
   net::HttpServer server_{server_options(), loops_,
-                          [this](net::Exchange& exchange) { return router_.handle(exchange); }};
+                          [this](net::Exchange& exchange) { return handle(exchange); }};
 };
 
 }  // namespace weir

@@ -82,11 +82,16 @@ Task<> run_replica(Replica& replica, const config::Sources& sources) {
 
 }  // namespace
 
-void serve(const config::Sources& sources) {
+void serve(const config::Sources& sources, bool standby) {
   // A write past a file-size limit is then an error that the store reports, and not the end of the process.
   std::signal(SIGXFSZ, SIG_IGN);
   Loop home;
   Replica replica{home, load_settings(sources)};
+  if (standby) {
+    if (config::sqlite_path(replica.settings().get()->store.url))
+      throw invalid("--standby needs a Redis store: on SQLite there is no other replica to stand by for");
+    replica.stand_by();
+  }
   home.run(run_replica(replica, sources));
   exit_now(0);
 }

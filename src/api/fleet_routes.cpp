@@ -1,0 +1,60 @@
+#include "api/routes.hpp"
+#include "fleet/readiness.hpp"
+#include "fleet/scaling.hpp"
+#include "fleet/survey.hpp"
+
+namespace weir::api {
+namespace {
+
+Task<> say_alive(Call& call) { return call.reply(200, R"({"status":"ok"})"); }
+
+Task<> say_ready(const Readiness& readiness, Call& call) {
+  if (const auto obstacle = readiness.obstacle())
+    throw Problem{503, "not_ready", "this replica " + *obstacle};
+  return call.reply(200, R"({"status":"ready"})");
+}
+
+json::Writer jobs_by_type(const Census& census) {
+  json::Writer types;
+  for (const auto& [type, jobs] : census) {
+    json::Writer counts;
+    for (const std::string_view status : statuses.names) counts.add(status, jobs.of(*statuses.find(status)));
+    types.add(type, counts.add("deferred", jobs.deferred).add("dead", jobs.dead));
+  }
+  return types;
+}
+
+Task<> send_fleet_status(Roster& roster, Call& call) {
+  const SettingsByFingerprint settings = co_await roster.settings_in_use();
+  const Time now = call.jobs.store.now();
+  std::vector<json::Writer> replicas;
+  for (const Standing& standing : survey(co_await roster.live(), settings, now, call.settings->fleet.beat))
+    replicas.push_back(write_standing(standing));
+  co_await call.reply(200, json::Writer{}
+                               .add("replica", roster.id())
+                               .add("level", load_levels[call.jobs.condition.level()])
+                               .add("time", now)
+                               .add("replicas", replicas)
+                               .add("jobs", jobs_by_type(call.jobs.backlog.census()))
+                               .finish());
+}
+
+Task<> send_advice(const Scaling& scaling, Call& call) {
+  // An autoscaler takes a missing field for an error, so idle types are listed too.
+  const std::vector<TypeRef> types = co_await call.jobs.types.list();
+  auto advice = scaling.advice();
+  if (!advice) throw store_problem("store_unavailable", "the fleet's load has not been read from the store");
+  for (const TypeRef& type : types) advice->workers.try_emplace(type->name);
+  co_await call.reply(200, advice->to_json());
+}
+
+}  // namespace
+
+void add_fleet_routes(Router& router, const Readiness& readiness, Roster& roster, const Scaling& scaling) {
+  router.add({"GET", "/healthz", anybody, say_alive});
+  router.add({"GET", "/readyz", anybody, std::bind_front(say_ready, std::cref(readiness))});
+  router.add({"GET", "/v1/status", monitors, std::bind_front(send_fleet_status, std::ref(roster))});
+  router.add({"GET", "/v1/scale", monitors, std::bind_front(send_advice, std::cref(scaling))});
+}
+
+}  // namespace weir::api

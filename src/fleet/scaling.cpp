@@ -1,0 +1,114 @@
+#include "fleet/scaling.hpp"
+
+#include <algorithm>
+
+#include "net/concurrency.hpp"
+#include "telemetry/log.hpp"
+
+namespace weir {
+namespace {
+
+constexpr const char* advice_board = "advice";
+// Ages and run times take scans of every partition, so they are measured seldom, and only while jobs wait.
+constexpr int beats_a_look = 10;
+constexpr std::size_t most_queues_aged = 16;
+constexpr std::size_t run_time_samples = 64;
+
+}  // namespace
+
+Task<> Scaling::run() {
+  for (;;) {
+    std::optional<Advice> advice;
+    try {
+      advice = co_await advise();
+    } catch (const Problem& problem) {
+      log::debug("no advice on scaling", json::Writer{}.add("cause", problem.detail));
+    }
+    {
+      const std::scoped_lock lock{mutex_};
+      advice_ = std::move(advice);
+    }
+    co_await sleep_for(settings_.get()->fleet.beat);
+  }
+}
+
+std::optional<Advice> Scaling::advice() const {
+  const std::scoped_lock lock{mutex_};
+  return advice_;
+}
+
+Task<Advice> Scaling::advise() {
+  const Queues queues = co_await measure_queues();
+  const auto settings = settings_.get();
+  const Time now = store_.now();
+  Advice advice = adviser_.update(roster_.last_seen(), queues, *settings, now);
+  const Document own{roster_.id(), advice.peaks(), now + settings->fleet.lease};
+  for (const Document& note : co_await store_.post(advice_board, own, now)) advice.raise_to(note.value);
+  co_return advice;
+}
+
+Task<Scaling::Queues> Scaling::measure_queues() {
+  Queues queues;
+  const Census census = census_();
+  for (const auto& [type, jobs] : census) {
+    const capacity::QueueLoad queue{.pending = jobs.of(Status::pending), .running = jobs.of(Status::running)};
+    if (queue.pending > 0 || queue.running > 0) queues[type] = queue;
+  }
+  const bool jobs_wait =
+      std::ranges::any_of(queues, [](const auto& entry) { return entry.second.pending > 0; });
+  if (jobs_wait && steady_now() >= next_look_) {
+    next_look_ = steady_now() + beats_a_look * settings_.get()->fleet.beat;
+    co_await measure_ages(queues);
+    co_await measure_run_times();
+    std::erase_if(run_times_, [&](const auto& entry) { return !census.contains(entry.first); });
+  }
+  for (auto& [type, queue] : queues) {
+    if (queue.pending <= 0) ages_.erase(type);
+    if (ages_.contains(type)) queue.oldest_age = ages_[type];
+    if (run_times_.contains(type)) queue.run_time = run_times_[type];
+  }
+  if (!jobs_wait) ages_.clear();
+  co_return queues;
+}
+
+// Of the longest queues.
+Task<> Scaling::measure_ages(const Queues& queues) {
+  std::vector<std::pair<std::int64_t, std::string>> longest;
+  for (const auto& [type, queue] : queues) {
+    if (queue.pending > 0) longest.emplace_back(queue.pending, type);
+  }
+  std::ranges::sort(longest, std::greater{});
+  longest.resize(std::min(longest.size(), most_queues_aged));
+
+  ages_.clear();
+  for (const auto& [pending, type] : longest) {
+    for (const Priority priority : {Priority::low, Priority::normal, Priority::high}) {
+      const Scan first{.shelf = shelf::claimable(type, priority), .limit = 1};
+      for (const ShelfMark& mark : co_await store_.scan(first))
+        ages_[type] = std::max(ages_[type], store_.now() - mark.time);
+    }
+  }
+}
+
+// From the newest jobs that completed. A type that has none among them keeps its last figure.
+Task<> Scaling::measure_run_times() {
+  const Scan newest{
+      .shelf = shelf::of_status(Status::completed), .newest_first = true, .limit = run_time_samples};
+  std::vector<Task<std::optional<Job>>> loads;
+  for (ShelfMark& mark : co_await store_.scan(newest)) loads.push_back(store_.load(std::move(mark.job)));
+
+  struct Sum {
+    Duration time{};
+    std::int64_t jobs = 0;
+  };
+  std::map<std::string, Sum> sums;
+  for (const std::optional<Job>& job : co_await all(std::move(loads))) {
+    if (!job || !job->started_at || !job->finished_at) continue;
+    Sum& sum = sums[job->type];
+    sum.time += *job->finished_at - *job->started_at;
+    ++sum.jobs;
+  }
+  for (const auto& [type, sum] : sums) run_times_[type] = sum.time / sum.jobs;
+}
+
+}  // namespace weir

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "fleet/advice.hpp"
+#include "fleet/roster.hpp"
+#include "store/filing.hpp"
+
+namespace weir {
+
+// Keeps the advice current. Replicas share their peaks through the store, so one that has just started does
+// not tell an autoscaler that the load was always low.
+class Scaling {
+ public:
+  Scaling(Store& store, const LiveSettings& settings, const Roster& roster, std::function<Census()> census)
+      : store_{store}, settings_{settings}, roster_{roster}, census_{std::move(census)} {}
+
+  // On the home loop, for as long as it runs.
+  Task<> run();
+  // From any loop. Nothing until the first round, and while the store is away.
+  [[nodiscard]] std::optional<Advice> advice() const;
+
+ private:
+  using Queues = std::map<std::string, capacity::QueueLoad>;
+
+  Task<Advice> advise();
+  Task<Queues> measure_queues();
+  Task<> measure_ages(const Queues& queues);
+  Task<> measure_run_times();
+
+  Store& store_;
+  const LiveSettings& settings_;
+  const Roster& roster_;
+  std::function<Census()> census_;
+  Adviser adviser_;
+  std::map<std::string, Duration> ages_, run_times_;  // By type.
+  Instant next_look_;
+
+  mutable std::mutex mutex_;
+  std::optional<Advice> advice_;
+};
+
+}  // namespace weir

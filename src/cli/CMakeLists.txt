@@ -1,4 +1,5 @@
 weir_module(cli USES
+  weir_audit
   weir_client
   weir_net
   weir_plan

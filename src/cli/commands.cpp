@@ -14,6 +14,8 @@ Command program() {
                   cancel_command(),
                   jobs_command(),
                   token_command(),
+                  status_command(),
+                  audit_command(),
                   plan_command(),
                   config_command(),
                   backup_command(),

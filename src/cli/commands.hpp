@@ -15,6 +15,8 @@ Command watch_command();
 Command cancel_command();
 Command jobs_command();
 Command token_command();
+Command status_command();
+Command audit_command();
 Command plan_command();
 Command config_command();
 Command backup_command();

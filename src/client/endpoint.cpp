@@ -23,13 +23,17 @@ bool is_loopback(const net::Url& url) {
 }
 
 Endpoint endpoint_from_environment() {
-  Endpoint endpoint{.url = variable("WEIR_URL"), .key = variable("WEIR_KEY")};
-  if (endpoint.url.empty()) endpoint.url = default_url;
+  const std::string address = variable("WEIR_URL");
+  return endpoint_at(address.empty() ? std::string{default_url} : address, "WEIR_URL");
+}
+
+Endpoint endpoint_at(std::string address, std::string_view what) {
+  Endpoint endpoint{.url = std::move(address), .key = variable("WEIR_KEY")};
   while (endpoint.url.ends_with('/')) endpoint.url.pop_back();
 
   const auto url = net::Url::parse(endpoint.url);
   if (!url || !url->is_http()) {
-    throw config::Error{"WEIR_URL must be an http:// or https:// address, such as " +
+    throw config::Error{std::string{what} + " must be an http:// or https:// address, such as " +
                         std::string{default_url}};
   }
   if (endpoint.key.find_first_of("\r\n") != std::string::npos)

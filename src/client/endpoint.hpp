@@ -16,6 +16,8 @@ struct Endpoint {
 // From WEIR_URL and WEIR_KEY. Without the latter, a server on this machine is given the default store's key.
 // Throws config::Error.
 Endpoint endpoint_from_environment();
+// The same for another address. Errors call it `what`.
+Endpoint endpoint_at(std::string address, std::string_view what);
 
 bool is_loopback(const net::Url& url);
 

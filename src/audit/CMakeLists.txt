@@ -1,0 +1,1 @@
+weir_module(audit USES weir_fleet weir_net)

@@ -1,4 +1,5 @@
 import { isTransient, messageOf, NetworkError, Silence, WeirError, type Problem } from "./errors.js";
+import { claimsOf } from "./token.js";
 import { backoff, onAbort, sleep } from "./waiting.js";
 
 export interface ConnectionOptions {
@@ -143,12 +144,16 @@ export class Connection {
   /** Sends a request, with a new token if the old one is refused. The caller closes the exchange. */
   async open(call: Call): Promise<Exchange> {
     const used = this.credential();
+    const credential = await used;
     try {
-      return await this.#open(call, await used);
+      return await this.#open(call, credential);
     } catch (error) {
-      if (!(error instanceof WeirError && error.status === 401) || typeof this.#source === "string")
-        throw error;
-      if (this.#current === used) this.expireToken();
+      // A browser shows a 401 that lacks CORS headers as a network error.
+      const lapsed =
+        error instanceof NetworkError && (claimsOf(credential).exp ?? Infinity) < Date.now() / 1000;
+      const refused = error instanceof WeirError && error.status === 401;
+      if ((lapsed || refused) && this.#current === used) this.expireToken();
+      if (!refused || typeof this.#source === "string") throw error;
       return this.#open(call, await this.credential());
     }
   }
@@ -185,11 +190,10 @@ export class Connection {
     for (const [name, value] of Object.entries(call.query ?? {})) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
-    const headers = new Headers({
-      accept: "application/json",
-      authorization: `Bearer ${credential}`,
-      ...call.headers,
-    });
+    const headers = new Headers({ accept: "application/json", ...call.headers });
+    // A page of any origin may read with a token for one job, as long as it needs no preflight.
+    if (!call.method && claimsOf(credential).job) url.searchParams.set("token", credential);
+    else headers.set("authorization", `Bearer ${credential}`);
     if (call.json !== undefined) headers.set("content-type", "application/json");
     const body = call.json === undefined ? call.body : JSON.stringify(call.json);
 

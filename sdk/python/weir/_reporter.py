@@ -173,8 +173,9 @@ class Reporter:
             if len(lines) > 1:
                 half = len(lines) // 2
                 return self._deliver(lines[:half]) and self._deliver(lines[half:])
-            log.error("job %s: Weir refused an event: %s", self.job.id, error)
-            self._post([_failure_line(f"Weir refused an event: {error}", retry=False)])
+            message = f"Weir refused an event: {error} ({error.limit or error.code})"
+            log.error("job %s: %s", self.job.id, message)
+            self._post([_failure_line(message, retry=False)])
             return False
 
     def _post(self, lines: list[bytes]) -> None:

@@ -15,7 +15,7 @@ const retryMs = 2000;
 
 const grantOf = (result: ToolResult): Grant | undefined =>
   result._meta?.["dev.weir/job"] as Grant | undefined;
-const problemOf = (result: ToolResult): (Problem & { job?: string }) | undefined =>
+const problemOf = (result: ToolResult): Problem | undefined =>
   result._meta?.["dev.weir/problem"] as Problem | undefined;
 const textOf = (result: ToolResult): string =>
   result.content?.[0]?.text ?? "The search could not be started.";
@@ -24,8 +24,7 @@ const textOf = (result: ToolResult): string =>
 export function searchOf(result: ToolResult): Search {
   const grant = grantOf(result);
   if (grant) return { id: grant.id, resultUrl: grant.result_url };
-  const running = problemOf(result)?.job;
-  throw new Refusal(textOf(result), running ? { id: running } : undefined);
+  throw new Refusal(textOf(result));
 }
 
 /** Acts through the host's `tools/call`, and reads the job's events from Weir directly. */

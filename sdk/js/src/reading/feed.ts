@@ -1,4 +1,5 @@
 import type { Connection } from "../connection.js";
+import { claimsOf } from "../token.js";
 import { isFinal, type JobEvent } from "../types.js";
 import { Follower, type Link, type Timing } from "./follow.js";
 import { shareAmongTabs } from "./tabs.js";
@@ -23,17 +24,8 @@ export interface Subscriber {
 
 /** Names the user whose one stream can serve this connection's watches. Keys and one-job tokens have none. */
 export async function feedName(connection: Connection): Promise<string | undefined> {
-  const [, claims, signature] = (await connection.credential()).split(".");
-  if (!claims || !signature) return undefined;
-  try {
-    const { sub, tenant, job } = JSON.parse(atob(claims.replaceAll("-", "+").replaceAll("_", "/"))) as Record<
-      string,
-      unknown
-    >;
-    return sub && !job ? JSON.stringify(["weir", connection.url, tenant, sub]) : undefined;
-  } catch {
-    return undefined; // A key with dots in it.
-  }
+  const { sub, tenant, job } = claimsOf(await connection.credential());
+  return sub && !job ? JSON.stringify(["weir", connection.url, tenant, sub]) : undefined;
 }
 
 /** A user's stream, shared by every watch on the page and, where the browser allows, by every tab. */

@@ -79,11 +79,8 @@ export class JoinedReader {
     if (ids.length > 0) {
       this.#last = ids.at(-1);
       this.#paged = new Set(ids);
-      // Unless the feed has been seen to get this far, there may be more pages.
-      this.#behind ||= !this.#inbox.some(
-        ({ event }) => event.type !== "job.progress" && event.id === this.#last,
-      );
     }
+    this.#behind ||= page.poll_ms === 0; // More is already stored.
     yield* page.events;
     return page.done;
   }

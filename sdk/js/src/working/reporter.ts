@@ -178,9 +178,8 @@ export class Reporter {
         return (await this.#deliver(lines.slice(0, half))) && this.#deliver(lines.slice(half));
       }
       this.onError(error);
-      await this.#post([
-        eventLine("job.failed", { message: `Weir refused an event: ${error.message}`, retry: false }),
-      ]);
+      const message = `Weir refused an event: ${error.message} (${error.limit ?? error.code})`;
+      await this.#post([eventLine("job.failed", { message, retry: false })]);
       return false;
     }
   }

@@ -1,0 +1,35 @@
+"""Makes one call of the async client, and prints what comes of it."""
+
+import asyncio
+from dataclasses import asdict
+
+import weir
+from common import make_client, options, show, show_error, show_state
+
+
+async def call(client, job):
+    match options["method"]:
+        case "submit":
+            given = {"user": "alice", "idempotency_key": options.get("idempotencyKey")}
+            return (await client.submit(options["type"], options.get("input"), **given)).id
+        case "result":
+            return await client.result(job)
+        case "cancel":
+            return (await client.cancel(job)).status
+        case "answer":
+            return await client.answer(job, options["question"], options["data"])
+        case "mint":
+            return await client.mint_token("alice", job=job, ttl=60)
+        case "watch":
+            watch = client.watch(job, after=options.get("after"), on_state=show_state)
+            async for event in watch:
+                show(event=asdict(event))
+                if event.data == options.get("stopAt", ...):
+                    break
+            return watch.cursor
+
+
+try:
+    show(value=asyncio.run(call(weir.AsyncClient(make_client()), options.get("job"))))
+except Exception as error:
+    show_error(error)

@@ -1,0 +1,40 @@
+// Makes one call of the client, and prints what comes of it.
+import { JobError, Weir, WeirError } from "@weir/client";
+
+const options = JSON.parse(process.argv[2]);
+const print = (line) => console.log(JSON.stringify(line));
+
+const weir = new Weir({
+  url: options.url,
+  key: options.key,
+  token: options.tokenUrl && (async () => (await fetch(options.tokenUrl)).text()),
+  retryMs: options.retryMs,
+  readyTimeoutMs: options.readyTimeoutMs ?? 30_000,
+  streamAgainMs: 1000,
+});
+
+const methods = {
+  submit: async ({ type, input, idempotencyKey }) =>
+    (await weir.submit(type, input, { user: "alice", idempotencyKey })).id,
+  result: ({ job }) => weir.result(job),
+  cancel: async ({ job }) => (await weir.cancel(job)).status,
+  answer: ({ job, question, data }) => weir.answer(job, question, data),
+  mint: ({ job }) => weir.mintToken("alice", { job, ttlMs: 60_000 }),
+  async watch({ job, after, stopAt }) {
+    const watch = weir.watch(job, { after, onState: print });
+    for await (const event of watch) {
+      print({ event });
+      if (event.data === stopAt) break;
+    }
+    return watch.cursor;
+  },
+};
+
+try {
+  print({ value: (await methods[options.method](options)) ?? null });
+} catch (error) {
+  const line = { error: error.name, message: error.message };
+  if (error instanceof WeirError)
+    print({ ...line, status: error.status, code: error.code, hint: error.hint });
+  else print(error instanceof JobError ? { ...line, status: error.job.status } : line);
+}

@@ -1,0 +1,33 @@
+"""Makes one call of the client, and prints what comes of it."""
+
+from dataclasses import asdict
+
+from common import make_client, options, show, show_error, show_state
+
+
+def call(client, job):
+    match options["method"]:
+        case "submit":
+            key = options.get("idempotencyKey")
+            return client.submit(options["type"], options.get("input"), user="alice", idempotency_key=key).id
+        case "result":
+            return client.result(job)
+        case "cancel":
+            return client.cancel(job).status
+        case "answer":
+            return client.answer(job, options["question"], options["data"])
+        case "mint":
+            return client.mint_token("alice", job=job, ttl=60)
+        case "watch":
+            watch = client.watch(job, after=options.get("after"), on_state=show_state)
+            for event in watch:
+                show(event=asdict(event))
+                if event.data == options.get("stopAt", ...):
+                    break
+            return watch.cursor
+
+
+try:
+    show(value=call(make_client(), options.get("job")))
+except Exception as error:
+    show_error(error)

@@ -1,0 +1,49 @@
+import json
+import sys
+import threading
+from urllib.request import urlopen
+
+import weir
+
+options = json.loads(sys.argv[1])
+printing = threading.Lock()
+
+
+def show(**line):
+    with printing:
+        print(json.dumps(line), flush=True)
+
+
+def show_error(error):
+    line = {"error": type(error).__name__, "message": str(error)}
+    if isinstance(error, weir.WeirError):
+        line |= {"status": error.status, "code": error.code, "hint": error.hint}
+    if isinstance(error, weir.JobError):
+        line["status"] = error.job.status
+    show(**line)
+
+
+def fetch_token():
+    with urlopen(options["tokenUrl"]) as reply:
+        return reply.read().decode()
+
+
+def make_client():
+    return weir.Client(
+        options.get("url"),
+        key=options.get("key"),
+        token=fetch_token if "tokenUrl" in options else None,
+        retry_for=options.get("retryMs", 15_000) / 1000,
+        ready_timeout=options.get("readyTimeoutMs", 30_000) / 1000,
+        stream_again=1,
+    )
+
+
+def show_state(state, reason):
+    show(state=state, reason=reason)
+
+
+def work(handler):
+    grace = options.get("graceMs", 25_000) / 1000
+    given = {name: options[name] for name in ("concurrency", "declare", "key") if name in options}
+    weir.work(options["type"], handler, grace=grace, **given)

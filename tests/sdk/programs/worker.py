@@ -1,0 +1,61 @@
+"""Works jobs with one of these handlers."""
+
+import time
+
+import weir
+from common import options, show, work
+
+
+def echo(job):
+    job.progress(40, stage="echoing")
+    job.log("starting", "debug")
+    job.partial(job.input)
+    return {"input": job.input, "user": job.user, "attempt": job.attempt}
+
+
+def count(job):
+    for done in job.track(range(1, job.input + 1), "counting"):
+        if done % (job.input // 10) == 0:
+            job.partial(done)
+
+
+def flood(job):
+    for line in range(job.input["lines"]):
+        job.log(str(line).ljust(job.input["width"]))
+        if line % 10 == 9:
+            show(logged=line + 1)
+
+
+def rest(job):
+    job.log("resting")
+    time.sleep(job.input / 1000)
+    return "rested"
+
+
+def linger(job):
+    job.log("lingering")
+    job.stopped.wait()
+    try:
+        job.log("too late")
+    except weir.JobStopped as stop:
+        show(stopped=stop.reason)
+
+
+def ask(job):
+    return {"answer": job.ask("size", "Which size?", park=job.input, state={"step": 2}), "state": job.state}
+
+
+def fail(job):
+    raise weir.Retry("not yet") if job.attempt == 1 else ValueError("out of stock")
+
+
+def oversized(job):
+    for line in ["first", "second", "x" * job.input, "never stored"]:
+        job.log(line)
+
+
+def unserializable(job):
+    return object()
+
+
+work(globals()[options["handler"]])

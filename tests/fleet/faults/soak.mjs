@@ -1,0 +1,21 @@
+// ./dev soak: trials with new seeds, on one Redis and on a Cluster by turns, until the time is up.
+import { randomInt } from "node:crypto";
+import { test } from "../../support/index.mjs";
+import { surviveFaults } from "./judge.mjs";
+
+const [span = "10m", firstSeed = randomInt(1e9)] = process.argv.slice(2);
+const [, amount, unit] = /^(\d+)([smh])$/.exec(span) ?? [];
+if (!unit || !/^\d+$/.test(firstSeed)) {
+  console.error("usage: ./dev soak [TIME [SEED]], where TIME is like 90s, 10m or 8h, and SEED is a number");
+  process.exit(64);
+}
+const deadline = Date.now() + amount * { s: 1000, m: 60_000, h: 3_600_000 }[unit];
+
+for (let seed = Number(firstSeed), passed = true; passed && Date.now() < deadline; seed++) {
+  const cluster = seed % 2 === 1;
+  passed = false;
+  await test(`seed ${seed}, on ${cluster ? "a Cluster" : "one Redis"}`, { timeout: 600_000 }, async (t) => {
+    await surviveFaults(t, { seed, cluster, rounds: 9, jobs: 600 });
+    passed = true;
+  });
+}

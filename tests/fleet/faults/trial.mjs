@@ -1,0 +1,241 @@
+// Three replicas behind HAProxy, workers and readers, under faults drawn from a seed.
+import { setMaxListeners } from "node:events";
+import { join } from "node:path";
+import {
+  assert,
+  defer,
+  durable,
+  eventually,
+  keys,
+  Process,
+  range,
+  sleep,
+  startFleet,
+  startRedis,
+  startRedisCluster,
+  unlimited,
+  within,
+} from "../../support/index.mjs";
+import { Follower, insist } from "../clients.mjs";
+import { moveSlot } from "./slots.mjs";
+
+const lease = 1500;
+const users = range(1, 12).map((n) => `user${n}`);
+const formats = ["sse", "ndjson", "pages"];
+const settling = 120_000;
+
+/** Park and Miller's generator. */
+function seeded(seed) {
+  let state = (seed % 2_147_483_646) + 1;
+  const below = (limit) => (state = (state * 48_271) % 2_147_483_647) % limit;
+  return {
+    below,
+    pick: (items) => items[below(items.length)],
+    shuffle: (items) =>
+      items
+        .map((item) => [below(2 ** 30), item])
+        .sort(([a], [b]) => a - b)
+        .map(([, item]) => item),
+  };
+}
+
+class Worker {
+  lives = [];
+
+  constructor(t, url) {
+    const args = [join(import.meta.dirname, "worker.mjs"), url, keys.worker];
+    this.start = () => {
+      this.lives.push((this.process = new Process(t, process.execPath, args, { name: "worker" })));
+      return this.process.printed(/working/);
+    };
+  }
+
+  /** A kill may cut its last line short. */
+  get journal() {
+    return this.lives.flatMap(({ stdout }) => stdout.split("\n").slice(0, -1).map(JSON.parse));
+  }
+}
+
+async function pause({ process }, span) {
+  process.signal("SIGSTOP");
+  await sleep(span);
+  process.signal("SIGCONT");
+}
+
+async function kill(target, span) {
+  await target.process.stop("SIGKILL");
+  await sleep(span);
+  await target.start();
+}
+
+/** Faults overlap, but each target suffers one at a time. */
+class Turns {
+  #last = new Map();
+
+  /** Resolves when `action` begins. */
+  async begin(target, action) {
+    const before = this.#last.get(target) ?? Promise.resolve();
+    const done = before.then(action);
+    done.catch(() => {}); // The next in line, or all(), reports it.
+    this.#last.set(target, done);
+    await before;
+  }
+
+  all() {
+    return Promise.all(this.#last.values());
+  }
+}
+
+export class Trial {
+  /** How often each kind of fault has fired. */
+  fired = {};
+  #submits = [];
+  #followers = [];
+  #turns = new Turns();
+  #over = new AbortController();
+
+  static async start(t, { seed, cluster = false }) {
+    const redis = await (cluster ? startRedisCluster : startRedis)(t, durable);
+    const fleet = await startFleet(t, {
+      redis,
+      settings: { ...unlimited, "limits.streams_per_user": "off", "server.threads": 2 },
+    });
+    await fleet.declare("steps", { lease_ms: lease, attempts: 100 });
+    const workers = range(1, 3).map(() => new Worker(t, fleet.url));
+    await Promise.all(workers.map((worker) => worker.start()));
+
+    const trial = Object.assign(new Trial(), { fleet, workers, redis, seed, random: seeded(seed) });
+    setMaxListeners(0, trial.#over.signal);
+    defer(t, () => trial.#end());
+    const watchers = users.map((user) => trial.#follow(`/v1/users/${user}/events`, "sse"));
+    await eventually(() => watchers.every(({ seen }) => seen.some(({ type }) => type === "system.ready")));
+    return trial;
+  }
+
+  /** Fires each kind of fault once a round, and submits the jobs along the way. */
+  async run({ rounds, jobs }) {
+    const { fleet, workers, redis, random } = this;
+    // Each is [the target, what happens to it]. All chance is drawn here, so a seed fixes the schedule.
+    const hit = (targets, fault, span) => {
+      const target = random.pick(targets);
+      return [target, () => fault(target, span)];
+    };
+    const faults = {
+      "replica killed": () => hit(fleet.replicas, kill, random.below(1000)),
+      "replica paused": () => hit(fleet.replicas, pause, 500 + random.below(2000)),
+      "worker killed": () => hit(workers, kill, random.below(500)),
+      "worker paused": () => hit(workers, pause, lease + 500 + random.below(1000)),
+      "Redis restarted": () => [
+        redis,
+        this.#restartRedis(random.pick(redis.nodes ?? [redis]), random.below(500)),
+      ],
+    };
+    const schedule = range(1, rounds).flatMap(() => random.shuffle(Object.keys(faults)));
+
+    const moving = redis.nodes && this.#moveSlots();
+    moving?.catch(() => {});
+    for (const [step, kind] of schedule.entries()) {
+      while (this.#submits.length < (jobs * (step + 1)) / schedule.length) this.#submit();
+      await sleep(300 + random.below(400));
+      await this.#turns.begin(...faults[kind]());
+      this.#count(kind);
+      await sleep(300);
+    }
+    this.calm = true;
+    await moving;
+    await this.#turns.all();
+  }
+
+  /** Waits for every job to end, and gives what the checker reads. */
+  async history() {
+    const submitted = await within(settling, "the submits", Promise.all(this.#submits));
+    const ends = () =>
+      this.#followers.flatMap(({ seen }) =>
+        seen.filter(({ type }) => /^job\.(completed|failed)$/.test(type)),
+      );
+    // A reader that never sees an end is for the checker to report.
+    await eventually(() => ends().length >= 2 * submitted.length, { timeout: settling, interval: 200 }).catch(
+      () => {},
+    );
+
+    const listed = [];
+    for (const user of users) {
+      for (let after = ""; after !== null;) {
+        const { body } = await this.#insist(`/v1/jobs?user=${user}&after=${after}`);
+        listed.push(...body.jobs.map(({ id }) => id));
+        after = body.next ?? null;
+      }
+    }
+    const journal = this.workers.flatMap((worker) => worker.journal);
+    return {
+      submitted: submitted.map(({ id }) => id),
+      listed,
+      acknowledged: journal.filter((entry) => !entry.unexpected),
+      unexpected: [
+        ...journal.filter((entry) => entry.unexpected),
+        ...this.#followers.flatMap(({ refusals }) =>
+          refusals.filter((text) => /gave (500|4\d\d|204)/.test(text)),
+        ),
+      ],
+      views: submitted.flatMap(({ id, user, follower }) => {
+        const ofUser = this.#followers[users.indexOf(user)].seen;
+        return [
+          { job: id, reader: follower.format, events: follower.seen },
+          {
+            job: id,
+            reader: user,
+            events: ofUser.filter(({ job, type }) => job === id || type === "system.gap"),
+          },
+        ];
+      }),
+    };
+  }
+
+  #submit() {
+    const key = `job-${this.#submits.length}`;
+    const [user, format] = [this.random.pick(users), this.random.pick(formats)];
+    const request = { body: JSON.stringify({ type: "steps", user }), headers: { "idempotency-key": key } };
+    const submit = this.#insist("/v1/jobs", request).then(({ status, body }) => {
+      assert.ok(status === 200 || status === 201, `a submit gave ${status}: ${JSON.stringify(body)}`);
+      return { id: body.id, user, follower: this.#follow(`/v1/jobs/${body.id}/events`, format) };
+    });
+    submit.catch(() => {}); // history() reports it.
+    this.#submits.push(submit);
+  }
+
+  #insist(path, request) {
+    return insist(this.fleet, path, { ...request, signal: this.#over.signal });
+  }
+
+  #follow(path, format) {
+    this.#followers.push(new Follower(this.fleet, path, { format }));
+    return this.#followers.at(-1);
+  }
+
+  #restartRedis(node, span) {
+    return async () => {
+      await kill(node, span);
+      if (this.redis.nodes) await eventually(async () => /state:ok/.test(await node.cli("cluster", "info")));
+    };
+  }
+
+  async #moveSlots() {
+    const random = seeded(this.seed);
+    while (!this.calm && !this.#over.signal.aborted) {
+      await sleep(200);
+      await this.#turns.begin(this.redis, async () => {
+        await moveSlot(this.redis.nodes, random);
+        this.#count("slot moved");
+      });
+    }
+  }
+
+  #count(kind) {
+    this.fired[kind] = (this.fired[kind] ?? 0) + 1;
+  }
+
+  #end() {
+    this.#over.abort();
+    for (const follower of this.#followers) follower.stop();
+  }
+}

@@ -19,6 +19,12 @@ std::uint16_t default_port(std::string_view scheme) {
 std::optional<Url> Url::parse(std::string_view text) {
   const auto parsed = boost::urls::parse_uri(text);
   if (!parsed || parsed->encoded_host().empty()) return std::nullopt;
+  // Boost 1.81 takes the name 10.0.0.1.example.com for an address and a path, unless a digit is escaped.
+  if (!parsed->encoded_path().empty() && !parsed->is_path_absolute()) {
+    if (parsed->host_type() != boost::urls::host_type::ipv4) return std::nullopt;
+    const auto host = static_cast<std::size_t>(parsed->encoded_host().data() - text.data());
+    return parse(std::string{text}.insert(host, "%3"));
+  }
 
   Url url{.scheme = parsed->scheme(),
           .user = parsed->user(),

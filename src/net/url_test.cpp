@@ -16,8 +16,15 @@ TEST(Url, IsTakenApartAndPutTogether) {
   EXPECT_EQ(bare.origin() + bare.target(), "https://example.com/");
 }
 
+TEST(Url, ANameMayBeginLikeAnAddress) {
+  const Url url = *Url::parse("http://me@10.0.0.1.example.com:81/a");
+  EXPECT_EQ(url.origin() + url.target(), "http://10.0.0.1.example.com:81/a");
+  EXPECT_EQ(Url::parse("http://10.0.0.1-a")->host, "10.0.0.1-a");
+}
+
 TEST(Url, NeedsASchemeAHostAndAPortInRange) {
-  for (const char* text : {"", "localhost:7480", "http://", "http://a b", "http://a:65536"}) {
+  for (const char* text : {"", "localhost:7480", "http://", "http://a b", "http://a:65536", "http://a:80x",
+                           "http://10.0.0.1:80x", "http://[::1]x"}) {
     EXPECT_FALSE(Url::parse(text)) << text;
   }
 }

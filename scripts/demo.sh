@@ -7,7 +7,7 @@ if [[ $# -gt 0 && $* != --storm ]]; then
   exit 64
 fi
 storm=${1:-}
-products=${DEMO_PRODUCTS:-200000}
+products=${DEMO_PRODUCTS:-100000}
 
 install_packages build widget
 if [[ -z ${WEIR_BINARY:-} ]]; then

@@ -20,7 +20,7 @@ Task<> reply_to_submit(Call& call, const Submitted& submitted) {
   const Job job = submitted.job.receipt ? as_submitted(submitted.job) : submitted.job;
   json::Writer reply = job_json(job, {call.by_user_token()});
   if (job.status == Status::running) reply.add("lease", job.lease).add("lease_ms", to_ms(job.rules.lease));
-  if (job.deferred()) reply.add("result_url", result_url(call, job.id));
+  if (job.deferred()) reply.add("result_url", result_url(call.services.signer, call.base_url(), job.id));
   call.exchange.add_header("Location", "/v1/jobs/" + job.id);
   const int created = job.deferred() ? 202 : 201;
   return call.reply(submitted.repeated ? 200 : created, reply.finish());

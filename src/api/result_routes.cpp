@@ -84,9 +84,8 @@ Task<> show_result(Call& call) {
 
 }  // namespace
 
-std::string result_url(const Call& call, const JobId& job) {
-  return fmt::format("{}/v1/results/{}?signature={}", call.base_url(), job,
-                     call.services.signer.sign(result_purpose, job));
+std::string result_url(const Signer& signer, std::string_view base_url, const JobId& job) {
+  return fmt::format("{}/v1/results/{}?signature={}", base_url, job, signer.sign(result_purpose, job));
 }
 
 void add_result_routes(Router& router) { router.add({"GET", "/v1/results/{id}", anybody, show_result}); }

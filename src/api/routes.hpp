@@ -26,6 +26,6 @@ void add_fleet_routes(Router& router, const Readiness& readiness, Roster& roster
 Task<Job> charged_job(Call& call);
 
 // Where whoever holds the link can see how the job stands, and its result.
-std::string result_url(const Call& call, const JobId& job);
+std::string result_url(const Signer& signer, std::string_view base_url, const JobId& job);
 
 }  // namespace weir::api

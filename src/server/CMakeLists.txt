@@ -1,5 +1,6 @@
 weir_module(server USES
   weir_api
+  weir_mcp
   weir_store_redis
   weir_store_sqlite
 )

@@ -3,6 +3,7 @@
 #include <sysexits.h>
 
 #include "api/routes.hpp"
+#include "mcp/http.hpp"
 #include "server/machine.hpp"
 #include "server/make_store.hpp"
 #include "telemetry/log.hpp"
@@ -38,6 +39,7 @@ Replica::Replica(Loop& home, Settings settings)
   api::add_result_routes(router_);
   api::add_operator_routes(router_, load_);
   api::add_fleet_routes(router_, readiness_, roster_, scaling_);
+  mcp::add_routes(router_, mcp_);
 
   condition_.on_change([this] {
     streams_.hubs.post(std::mem_fn(&Hub::wake_all));
@@ -70,7 +72,7 @@ Listener Replica::store_listener() {
   return {.changed = std::bind_front(&HintRouter::changed, &streams_.router),
           .missed = std::bind_front(&HintRouter::missed, &streams_.router),
           .work_ready = [this] { dispatchers_.post(std::mem_fn(&Dispatcher::nudge)); },
-          .broadcast = [](std::string_view) {}};
+          .broadcast = std::bind_front(&mcp::Endpoint::on_broadcast, &mcp_)};
 }
 
 LoadMonitor::Sources Replica::load_sources() {

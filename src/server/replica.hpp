@@ -7,6 +7,7 @@
 #include "fleet/warm_pool.hpp"
 #include "fleet/work_meter.hpp"
 #include "jobs/housekeeper.hpp"
+#include "mcp/endpoint.hpp"
 
 namespace weir {
 
@@ -75,6 +76,7 @@ class Replica {
 
   Authenticator authenticator_{settings_};
   api::Services services_{jobs_, streams_, dispatchers_, authenticator_};
+  mcp::Endpoint mcp_{services_, loops_};
   api::Router router_{services_};
   net::HttpServer server_{server_options(), loops_,
                           [this](net::Exchange& exchange) { return handle(exchange); }};

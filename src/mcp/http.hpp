@@ -1,0 +1,11 @@
+#pragma once
+
+#include "api/router.hpp"
+#include "mcp/endpoint.hpp"
+
+namespace weir::mcp {
+
+// Streamable HTTP at /mcp, and the OAuth metadata that goes with it.
+void add_routes(api::Router& router, Endpoint& endpoint);
+
+}  // namespace weir::mcp

@@ -1,0 +1,157 @@
+#include "mcp/questions.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/crypto.hpp"
+#include "core/reference.hpp"
+#include "jobs/control.hpp"
+#include "jobs/payloads.hpp"
+
+namespace weir::mcp {
+namespace {
+
+constexpr std::string_view elicit_method = "elicitation/create";
+constexpr std::string_view only_field = "answer";
+
+ClientRequest plain_question(std::string key, const json::Object& asked) {
+  const std::string_view schema = asked.raw("schema").value_or(R"({"type":"string"})");
+  const bool wrapped =
+      member_at(schema, {"type"}) != R"("object")" && member_at(schema, {"properties"}).empty();
+  std::string form{schema};
+  if (wrapped) {
+    form = json::Writer{}
+               .add("properties", json::Writer{}.add(only_field, json::Raw{schema}))
+               .add("required", std::vector{only_field})
+               .finish();
+  }
+  if (member_at(form, {"properties"}).empty()) form = with_member(form, {"properties"}, "{}");
+  std::string params = json::Writer{}
+                           .add("message", asked.string("message").value_or(key))
+                           .add("requestedSchema", json::Raw{with_member(form, {"type"}, R"("object")")})
+                           .finish();
+  return {std::move(key), elicit_method, std::move(params), Capability::form, true, wrapped};
+}
+
+Task<std::optional<ClientRequest>> open_question(Store& store, const Job& job, std::string key) {
+  const auto found = std::ranges::find(job.questions, key, &Question::key);
+  if (job.ended() || found == job.questions.end() || found->answer) co_return std::nullopt;
+  const std::string asked = co_await fill_in(store, refer(job.id, found->asked));
+  co_return ClientRequest::of(std::move(key), asked);
+}
+
+// False if the answer does not fit, or another came first.
+Task<bool> try_answer(Jobs& jobs, Job& job, std::string key, std::string_view data) {
+  try {
+    job = co_await answer(jobs, job, std::move(key), json::one_line(data));
+    co_return true;
+  } catch (const Problem& problem) {
+    if (problem.status == 503) throw;
+    co_return false;
+  }
+}
+
+Task<bool> settle_question(Jobs& jobs, Job& job, const ClientRequest& question, std::string_view response) {
+  if (!question.plain) co_return co_await try_answer(jobs, job, question.key, response);
+
+  const std::string_view action = member_at(response, {"action"});
+  // The worker expects data that fits its schema, so a refusal has no way to reach it but this.
+  if (action == R"("decline")" || action == R"("cancel")") {
+    job = co_await cancel(jobs, job);
+    co_return true;
+  }
+  if (action != R"("accept")") co_return false;
+  std::string_view data = member_at(response, {"content"});
+  if (data.empty()) data = "{}";
+  if (question.wrapped) data = member_at(data, {only_field});
+  co_return co_await try_answer(jobs, job, question.key, data.empty() ? "null" : data);
+}
+
+std::string error_answer(std::string_view error) {
+  return json::Writer{}.add("error", json::Raw{error}).finish();
+}
+
+}  // namespace
+
+ClientRequest ClientRequest::of(std::string key, std::string_view asked) {
+  const json::Object question{asked};
+  const auto kind = question.string("kind");
+  if (!kind) return plain_question(std::move(key), question);
+
+  ClientRequest request{.key = std::move(key), .params = std::string{question.raw("params").value_or("{}")}};
+  if (kind == "elicitation") {
+    request.method = elicit_method;
+    request.needs = member_at(request.params, {"mode"}) == R"("url")" ? Capability::url : Capability::form;
+  } else if (kind == "sampling") {
+    request.method = "sampling/createMessage";
+    request.needs =
+        member_at(request.params, {"tools"}).empty() ? Capability::sampling : Capability::sampling_tools;
+  } else if (kind == "roots") {
+    request.method = "roots/list";
+    request.needs = Capability::roots;
+  } else {
+    request.plain = true;
+  }
+  return request;
+}
+
+Task<OpenQuestions> open_questions(const Request& request, const Job& job) {
+  const bool reachable = request.modern() || request.channel.streams();
+  OpenQuestions open;
+  for (const Question& each : job.questions) {
+    auto question = co_await open_question(request.jobs.store, job, each.key);
+    if (!question) continue;
+    const bool askable = reachable && !question->method.empty() && request.capabilities.has(question->needs);
+    (askable ? open.askable : open.unaskable).push_back(std::move(*question));
+  }
+  co_return open;
+}
+
+Task<> turn_down(const Request& request, Job& job, const std::vector<ClientRequest>& unaskable) {
+  for (const ClientRequest& question : unaskable) {
+    if (!question.plain)
+      co_await try_answer(request.jobs, job, question.key, error_answer(missing(question.needs).json()));
+  }
+}
+
+std::string input_requests(const std::vector<ClientRequest>& questions) {
+  json::Writer requests;
+  for (const ClientRequest& question : questions) {
+    requests.add(question.key,
+                 json::Writer{}.add("method", question.method).add("params", json::Raw{question.params}));
+  }
+  return requests.finish();
+}
+
+Task<std::vector<std::string>> take_responses(const Request& request, Job& job, std::string_view responses) {
+  std::vector<std::string> taken;
+  const json::Object given{responses, "`inputResponses`"};
+  for (const auto& [key, response] : given.members()) {
+    if (!response.starts_with('{') || std::ranges::count(job.questions, key, &Question::key) == 0) continue;
+    const auto question = co_await open_question(request.jobs.store, job, key);
+    if (question && co_await settle_question(request.jobs, job, *question, response)) taken.push_back(key);
+  }
+  co_return taken;
+}
+
+std::string ask(const Job& job, const ClientRequest& question) {
+  return server_request(fmt::format("{}/{}/{}", job.id, random_token(6), question.key), question.method,
+                        question.params);
+}
+
+Task<> take_response(const Request& request, const Message& message) {
+  if (!message.id.starts_with('"')) co_return;
+  const std::string id = json::unquote(message.id);
+  std::string_view rest = id;
+  co_await request.charge();
+  Job job = co_await request.job(JobId{take_until(rest, '/')});
+  take_until(rest, '/');
+  const auto question = co_await open_question(request.jobs.store, job, std::string{rest});
+  if (!question) co_return;
+  const std::string response =
+      message.error.empty() ? std::string{message.result} : error_answer(message.error);
+  co_await settle_question(request.jobs, job, *question, response);
+}
+
+}  // namespace weir::mcp

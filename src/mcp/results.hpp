@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/event.hpp"
+#include "core/job_type.hpp"
+#include "mcp/rpc.hpp"
+
+// Job types as tools, and what jobs report as tools' results and notifications. All of it is pure.
+namespace weir::mcp {
+
+// A tool's arguments are an object, so a type that wants other input cannot be one.
+bool can_be_tool(const JobType& type);
+std::string tool_json(const JobType& type, Revision revision);
+
+inline constexpr std::string_view view_prefix = "ui://weir/";
+
+std::string text_block(std::string_view text);
+Result tool_error(std::string_view text);
+// A limit, an outage or bad arguments, worded for a model.
+Result refusal(const Problem& problem);
+
+// A job's result as a tool's, in JSON.
+std::string tool_result(std::string_view result, Revision revision);
+std::string failure_message(std::string_view error);
+// The JSON-RPC error that a job's error asks to be shown as, if any.
+std::optional<RpcError> rpc_error_in(std::string_view error);
+
+// In the legacy era, what belongs to a task must say so.
+Result as_task_result(Result result, const JobId& task);
+std::string as_task_params(std::string_view params, const JobId& task);
+
+// "running, 40%: Ranking gifts"
+std::string status_line(const Job& job);
+
+std::string log_notification(LogLevel level, std::string_view type, std::string_view data);
+
+// MCP's progress must rise with every notification. A job's may stand still, start again or have no number.
+class RisingProgress {
+ public:
+  RisingProgress(std::string token, std::optional<double> last) : token_{std::move(token)}, last_{last} {}
+
+  // These give the notification. `data` is that of job.progress.
+  std::string report(std::string_view data);
+  std::string repeat() { return notify(0); }
+
+  [[nodiscard]] std::optional<double> last() const { return last_; }
+
+ private:
+  std::string notify(double value);
+
+  std::string token_, message_;
+  std::optional<double> last_, total_;
+};
+
+}  // namespace weir::mcp

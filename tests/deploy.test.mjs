@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import yaml from "js-yaml";
-import { assert, root, test } from "./support/index.mjs";
+import { assert, assertStatus, keys, root, startRedis, startWeir, test } from "./support/index.mjs";
 
 const read = (path) => readFileSync(join(root, path), "utf8");
 const manifests = readdirSync(join(root, "deploy/kubernetes")).map((name) =>
@@ -40,4 +40,28 @@ test("probes call routes that exist, and probes and scalers use the port that We
   }
   assert.ok(read("deploy/Dockerfile").includes(`WEIR_SERVER_LISTEN=${settings.WEIR_SERVER_LISTEN}`));
   assert.ok(compose.ports[0].endsWith(`:${port}`));
+});
+
+test("the KEDA objects read fields that a real server gives to the key that they hold", async (t) => {
+  const weir = await startWeir(t, { types: { report: {} } });
+  const [{ key }] = ofKind("TriggerAuthentication")[0].spec.secretTargetRef;
+  const keda = weir.as(keys[/^WEIR_AUTH_(\w+)_KEY$/.exec(key)[1].toLowerCase()]);
+  for (const { spec } of ofKind("ScaledObject")) {
+    const { url, valueLocation } = spec.triggers[0].metadata;
+    const body = assertStatus(await keda.get(new URL(url).pathname), 200);
+    const value = valueLocation.split(".").reduce((object, name) => object?.[name], body);
+    assert.ok(Number.isInteger(value), `${valueLocation} is ${value}`);
+  }
+});
+
+test("the Deployments' arguments and settings start a replica", async (t) => {
+  const redis = await startRedis(t);
+  for (const { spec } of ofKind("Deployment")) {
+    const [command, ...args] = spec.template.spec.containers[0].args;
+    assert.equal(command, "serve");
+    // The harness's --listen overrides the ConfigMap's address.
+    const weir = await startWeir(t, { store: redis.url, args, env: settings });
+    assert.doesNotMatch(weir.logs, /WEIR_/);
+    assert.equal((await weir.get("/readyz")).status, args.includes("--standby") ? 503 : 200);
+  }
 });

@@ -15,10 +15,10 @@ spec:
         scaleDown: { stabilizationWindowSeconds: 0 } # The signal already falls slowly.
   triggers:
     - type: metrics-api
-      metricType: AverageValue # With a target of 1, the value is the number of pods.
+      metricType: AverageValue # The pods are the value divided by the target.
       metadata:
         url: http://weir.weir.svc:7480/v1/scale
         valueLocation: workers.report.desired
-        targetValue: "1"
+        targetValue: "1" # How many jobs a pod runs at once.
         authMode: bearer
       authenticationRef: { name: weir-monitor }

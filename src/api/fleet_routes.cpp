@@ -24,18 +24,27 @@ json::Writer jobs_by_type(const Census& census) {
   return types;
 }
 
+// The roster is worth showing while part of a Cluster is down, and a census needs all of it.
+Task<Census> newest_census(Jobs& jobs) try {
+  co_return read_census(co_await jobs.store.census());
+} catch (const Problem&) {
+  co_return jobs.backlog.census();
+}
+
 Task<> send_fleet_status(Roster& roster, Call& call) {
   const SettingsByFingerprint settings = co_await roster.settings_in_use();
+  const Census census = co_await newest_census(call.jobs);
+  std::vector<Card> cards = co_await roster.live();
   const Time now = call.jobs.store.now();
   std::vector<json::Writer> replicas;
-  for (const Standing& standing : survey(co_await roster.live(), settings, now, call.settings->fleet.beat))
+  for (const Standing& standing : survey(std::move(cards), settings, now, call.settings->fleet.beat))
     replicas.push_back(write_standing(standing));
   co_await call.reply(200, json::Writer{}
                                .add("replica", roster.id())
                                .add("level", load_levels[call.jobs.condition.level()])
                                .add("time", now)
                                .add("replicas", replicas)
-                               .add("jobs", jobs_by_type(call.jobs.backlog.census()))
+                               .add("jobs", jobs_by_type(census))
                                .finish());
 }
 

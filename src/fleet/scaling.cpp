@@ -16,19 +16,21 @@ constexpr std::size_t run_time_samples = 64;
 
 }  // namespace
 
+Task<> Scaling::refresh() {
+  std::optional<Advice> advice;
+  try {
+    advice = co_await advise();
+  } catch (const Problem& problem) {
+    log::debug("no advice on scaling", json::Writer{}.add("cause", problem.detail));
+  }
+  const std::scoped_lock lock{mutex_};
+  advice_ = std::move(advice);
+}
+
 Task<> Scaling::run() {
   for (;;) {
-    std::optional<Advice> advice;
-    try {
-      advice = co_await advise();
-    } catch (const Problem& problem) {
-      log::debug("no advice on scaling", json::Writer{}.add("cause", problem.detail));
-    }
-    {
-      const std::scoped_lock lock{mutex_};
-      advice_ = std::move(advice);
-    }
     co_await sleep_for(settings_.get()->fleet.beat);
+    co_await refresh();
   }
 }
 

@@ -16,7 +16,8 @@ class Scaling {
   Scaling(Store& store, const LiveSettings& settings, const Roster& roster, std::function<Census()> census)
       : store_{store}, settings_{settings}, roster_{roster}, census_{std::move(census)} {}
 
-  // On the home loop, for as long as it runs.
+  // Both on the home loop. The second refreshes at every beat, for as long as the loop runs.
+  Task<> refresh();
   Task<> run();
   // From any loop. Nothing until the first round, and while the store is away.
   [[nodiscard]] std::optional<Advice> advice() const;

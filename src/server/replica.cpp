@@ -116,6 +116,7 @@ Task<> Replica::go_into_service() {
   co_await health_.probe();
   if (condition_.phase() == Phase::starting) condition_.set_phase(Phase::serving);
   co_await beat();
+  co_await scaling_.refresh();
   spawn(health_.run());
   spawn(keep_beating());
   spawn(scaling_.run());

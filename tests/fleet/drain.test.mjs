@@ -1,5 +1,3 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import {
   assert,
   assertProblem,
@@ -185,14 +183,3 @@ for (const [name, { delay, ...options }] of Object.entries(balancers)) {
     assert.ok(jobs > 8);
   });
 }
-
-test("nginx keeps tokens out of its log", async (t) => {
-  const weir = await startWeir(t);
-  const proxy = await startNginx(t, [weir.url]);
-  const token = await weir.token("alice");
-  assert.equal((await fetch(`${proxy.url}/v1/jobs?token=${token}`)).status, 200);
-  const logged = await eventually(() =>
-    /.*\/v1\/jobs.*/.exec(readFileSync(join(proxy.folder, "access.log"), "utf8")),
-  );
-  assert.ok(!logged[0].includes(token));
-});

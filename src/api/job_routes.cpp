@@ -1,12 +1,8 @@
-#include <fmt/format.h>
-
 #include "api/routes.hpp"
 #include "core/job_json.hpp"
-#include "jobs/access.hpp"
 #include "jobs/control.hpp"
 #include "jobs/job_limits.hpp"
 #include "jobs/listing.hpp"
-#include "jobs/submit.hpp"
 #include "stream/page.hpp"
 
 namespace weir::api {
@@ -14,52 +10,6 @@ namespace {
 
 Task<> reply_with_job(Call& call, const Job& job, std::string_view held_by = {}) {
   return call.reply(200, job_json(job, {call.by_user_token(), held_by}).finish());
-}
-
-Task<> reply_to_submit(Call& call, const Submitted& submitted) {
-  const Job job = submitted.job.receipt ? as_submitted(submitted.job) : submitted.job;
-  json::Writer reply = job_json(job, {call.by_user_token()});
-  if (job.status == Status::running) reply.add("lease", job.lease).add("lease_ms", to_ms(job.rules.lease));
-  if (job.deferred()) reply.add("result_url", result_url(call.services.signer, call.base_url(), job.id));
-  call.exchange.add_header("Location", "/v1/jobs/" + job.id);
-  const int created = job.deferred() ? 202 : 201;
-  return call.reply(submitted.repeated ? 200 : created, reply.finish());
-}
-
-Submission read_submission(const Call& call, const json::Object& body) {
-  body.allow_only({"type", "user", "input", "tenant", "session", "priority", "ref", "claim", "worker"});
-  return {.user = call.user(body.string("user"), body.string("tenant")),
-          .session = call.caller.session.empty() ? body.string("session").value_or("") : call.caller.session,
-          .ref = body.string("ref").value_or(""),
-          .traceparent = std::string{call.header("traceparent").value_or("")},
-          .priority = body.choice("priority", priorities).value_or(Priority::normal),
-          .input = json::one_line(body.raw("input").value_or("null")),
-          .claim = body.boolean("claim").value_or(false),
-          .worker = body.string("worker").value_or(""),
-          .idempotency_key = std::string{call.header("Idempotency-Key").value_or("")}};
-}
-
-void check_may_submit(const Call& call, const JobType& type, Priority priority) {
-  if (!may_submit(call.caller, type)) {
-    throw forbidden(type.is_public
-                        ? fmt::format("{} needs a token with the scope `{}`", type.name, type.scope)
-                        : fmt::format("{} is not public, so a user token cannot submit it", type.name));
-  }
-  if (call.by_user_token() && priority == Priority::high)
-    throw forbidden("a user token cannot submit at high `priority`");
-}
-
-Task<> submit_job(Call& call) {
-  if (call.by_user_token()) co_await call.charge(call.caller.user);
-  const json::Object body = co_await call.json_body();
-  std::string type = body.required_string("type");
-  Submission submission = read_submission(call, body);
-  if (!call.by_user_token()) co_await call.charge(submission.user);
-
-  submission.type = co_await call.jobs.types.get(std::move(type));
-  check_may_submit(call, *submission.type, submission.priority);
-  if (call.by_user_token() && submission.claim) throw forbidden("a user token cannot `claim` a job");
-  co_await reply_to_submit(call, co_await submit(call.jobs, std::move(submission)));
 }
 
 Task<> wait_for_end(Call& call, const Job& job, Instant deadline) {
@@ -124,13 +74,6 @@ Task<> cancel_job(Call& call) {
   co_await reply_with_job(call, co_await cancel(call.jobs, std::move(job)));
 }
 
-Task<> retry_job(Call& call) {
-  const Job job = co_await charged_job(call);
-  check_may_submit(call, *co_await call.jobs.types.get(job.type), job.priority);
-  const std::string key{call.header("Idempotency-Key").value_or("")};
-  co_await reply_to_submit(call, co_await submit_again(call.jobs, job, key));
-}
-
 Task<> answer_job(Call& call) {
   Job job = co_await charged_job(call);
   const json::Object body = co_await call.json_body();
@@ -150,12 +93,10 @@ Task<Job> charged_job(Call& call) {
 }
 
 void add_job_routes(Router& router) {
-  router.add({"POST", "/v1/jobs", apps_and_users, submit_job});
   router.add({"GET", "/v1/jobs", apps_and_users, get_jobs});
   router.add({"GET", "/v1/jobs/{id}", job_readers, get_job});
   router.add({"DELETE", "/v1/jobs/{id}", apps, delete_job});
   router.add({"POST", "/v1/jobs/{id}/cancel", apps_and_users, cancel_job});
-  router.add({"POST", "/v1/jobs/{id}/retry", apps_and_users, retry_job});
   router.add({"POST", "/v1/jobs/{id}/input", apps_and_users, answer_job});
 }
 

@@ -13,6 +13,7 @@ class Scaling;
 namespace weir::api {
 
 void add_type_routes(Router& router);
+void add_submit_routes(Router& router);
 void add_job_routes(Router& router);
 void add_timeline_routes(Router& router);
 void add_worker_routes(Router& router);

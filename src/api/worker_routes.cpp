@@ -1,3 +1,6 @@
+#include <set>
+
+#include "api/bulk.hpp"
 #include "api/routes.hpp"
 #include "core/job_json.hpp"
 #include "jobs/job_metrics.hpp"
@@ -8,6 +11,7 @@ namespace weir::api {
 namespace {
 
 constexpr std::size_t max_types_in_claim = 1000;
+constexpr std::uint64_t max_batch = (1ULL << 53) - 1;  // Redis's scripts count in doubles.
 
 json::Writer claim_json(const Job& job) {
   json::Writer claim;
@@ -70,26 +74,55 @@ Task<> release_job(Call& call) {
   co_await call.reply(200, job_json(co_await release(call.jobs, co_await call.job(), lease)).finish());
 }
 
+std::string receipt_json(const ReportReply& reply) {
+  return json::Writer{}
+      .add("pause_ms", to_ms(reply.pause))
+      .add("progress_interval_ms", to_ms(reply.progress_interval))
+      .add_if("answers", json::Raw{reply.answers})
+      .finish();
+}
+
 Task<> report(Call& call) {
   ReportRequest request{.job = JobId{call.name}, .lease = lease_header(call)};
   if (const auto batch = call.header("Weir-Batch")) {
     request.batch = parse_number<std::uint64_t>(*batch);
-    if (request.batch < 1U || request.batch >= 1ULL << 53)
+    if (request.batch < 1U || request.batch > max_batch)
       throw invalid("Weir-Batch must be a whole number from 1");
   }
   request.body = co_await call.body();
-  const ReportReply reply = co_await accept_report(call.jobs, std::move(request));
-  co_await call.reply(200, json::Writer{}
-                               .add("pause_ms", to_ms(reply.pause))
-                               .add("progress_interval_ms", to_ms(reply.progress_interval))
-                               .add_if("answers", json::Raw{reply.answers})
-                               .finish());
+  co_await call.reply(200, receipt_json(co_await accept_report(call.jobs, std::move(request))));
+}
+
+Task<Answer> report_item(Call& call, const json::Object& item) {
+  item.allow_only({"job", "lease", "batch", "events"});
+  const std::string lease = item.required_string("lease");
+  std::string lines;
+  for (const std::string_view event : json::elements(item.raw("events").value_or("[]"), "`events`")) {
+    json::append_one_line(lines, event);
+    lines += '\n';
+  }
+  const ReportRequest request{item.required_string("job"), lease, item.integer("batch", 1, max_batch), lines};
+  co_return Answer{.body = receipt_json(co_await accept_report(call.jobs, request))};
+}
+
+Task<> report_in_bulk(Call& call) {
+  const auto items = co_await read_bulk(call, "reports");
+  std::set<std::string> jobs;
+  std::vector<Task<Answer>> answers;
+  for (const json::Object& item : items) {
+    // Items are not served in order, and a job's reports must be.
+    if (!jobs.insert(item.required_string("job")).second)
+      throw item.wrong("job", "in no other report of the request");
+    answers.push_back(report_item(call, item));
+  }
+  co_await reply_in_bulk(call, std::move(answers));
 }
 
 }  // namespace
 
 void add_worker_routes(Router& router) {
   router.add({"POST", "/v1/jobs/{id}/events", workers, report});
+  router.add({"POST", "/v1/bulk/reports", workers, report_in_bulk});
   router.add({"POST", "/v1/claims", workers, claim_jobs});
   router.add({"POST", "/v1/jobs/{id}/claim", workers, claim_job});
   router.add({"POST", "/v1/jobs/{id}/release", workers, release_job});

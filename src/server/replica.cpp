@@ -32,6 +32,7 @@ Replica::Replica(Loop& home, Settings settings)
       meter_{std::min(loops_.size(), usable_cores())} {
   api::add_worker_routes(router_);
   api::add_reading_routes(router_);
+  api::add_submit_routes(router_);
   api::add_job_routes(router_);
   api::add_timeline_routes(router_);
   api::add_type_routes(router_);

@@ -136,6 +136,7 @@ test("real replies and events fit the schemas", async (t) => {
     weir.jobs(),
     weir.events(id),
     attempt.send([]),
+    weir.get(`/v1/jobs/${id}/timeline`),
     weir.post("/v1/jobs", "{"),
   ]);
   await weir.cancel((await weir.post(`/v1/jobs/${id}/retry`)).body.id);

@@ -11,7 +11,7 @@ source scripts/lib/demo.sh
 PATH=$PATH:/usr/sbin
 
 # For programs that cannot bind port 0.
-free_port() { node -e 'import("./tests/support/net.mjs").then(async (net) => console.log(`${await net.freePort()}`))'; }
+free_port() { node -e 'import("./tests/support/net.mjs").then(async (net) => console.log(String(await net.freePort())))'; }
 
 start_redis() {
   local port

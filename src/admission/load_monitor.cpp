@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "admission/load_metrics.hpp"
 #include "admission/load_pin.hpp"
 #include "admission/memory.hpp"
 #include "net/concurrency.hpp"
@@ -45,7 +46,9 @@ Task<> LoadMonitor::time_loop(std::size_t index) {
     {
       const std::scoped_lock lock{mutex_};
       const Instant now = steady_now();
-      longest_delay_ = std::max(longest_delay_, now - std::exchange(ticks_due_[index], now + tick_interval));
+      const auto delay = now - std::exchange(ticks_due_[index], now + tick_interval);
+      loop_delays.observe(delay);
+      longest_delay_ = std::max(longest_delay_, delay);
       delivered_.add(sources_.take_deliveries());
     }
     co_await sleep_for(tick_interval);

@@ -22,6 +22,8 @@ void add_user_routes(Router& router);
 void add_result_routes(Router& router);
 void add_operator_routes(Router& router, LoadMonitor& load);
 void add_fleet_routes(Router& router, const Readiness& readiness, Roster& roster, const Scaling& scaling);
+void add_monitoring_routes(Router& router, std::function<std::string()> scrape,
+                           std::function<std::string()> stats);
 
 // The job that the path names, for a request that counts against its user's rates.
 Task<Job> charged_job(Call& call);

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/terminal.hpp"
+#include "cli/timeline_text.hpp"
 #include "cli/with_client.hpp"
 #include "client/retry.hpp"
 #include "core/job.hpp"
@@ -74,6 +75,32 @@ Task<int> list_jobs(client::Client& client, const JobsArguments& arguments) {
   co_return exit_ok;
 }
 
+struct ShowArguments {
+  std::string job;
+  bool as_json = false;
+};
+
+Task<int> show_job(client::Client& client, const ShowArguments& arguments) {
+  const std::string timeline =
+      co_await client::with_retries(patience, [&] { return client.timeline(arguments.job); });
+  if (arguments.as_json) {
+    print(printable_json(timeline) + '\n');
+    co_return exit_ok;
+  }
+  const std::string job = co_await client::with_retries(patience, [&] { return client.job(arguments.job); });
+  print(timeline_text(json::Object{job, "a job"}, json::Object{timeline, "a timeline"}));
+  co_return exit_ok;
+}
+
+Command show_command() {
+  const auto arguments = std::make_shared<ShowArguments>();
+  return {.name = "show",
+          .summary = "Print a job's timeline: its waits, attempts and longest silence",
+          .options = {{.name = "JOB", .help = "The job's id", .into = &arguments->job, .required = true},
+                      {"--json", "", "Print the timeline as JSON", &arguments->as_json}},
+          .run = [arguments] { return with_client(show_job, *arguments); }};
+}
+
 }  // namespace
 
 Command jobs_command() {
@@ -98,6 +125,7 @@ Command jobs_command() {
                        .max = 100'000},
                       {"--after", "CURSOR", "Go on from an earlier listing", &arguments->after},
                       {"--json", "", "Print {jobs, next} in place of a table", &arguments->as_json}},
+          .subcommands = {show_command()},
           .run = [arguments] { return with_client(list_jobs, *arguments); }};
 }
 

@@ -114,6 +114,8 @@ Task<std::string> Client::submit(Submission submission) {
 
 Task<std::string> Client::job(std::string id) { return call({.target = job_path(id)}); }
 
+Task<std::string> Client::timeline(std::string id) { return call({.target = job_path(id, "/timeline")}); }
+
 Task<std::string> Client::cancel(std::string id) {
   return call({.method = "POST", .target = job_path(id, "/cancel")});
 }

@@ -67,6 +67,7 @@ class Client {
 
   Task<std::string> submit(Submission submission);
   Task<std::string> job(std::string id);
+  Task<std::string> timeline(std::string id);
   Task<std::string> cancel(std::string id);
   // Filters with an empty value are left out.
   Task<JobPage> jobs(net::Fields filters);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fleet/queue_age.hpp"
 #include "net/concurrency.hpp"
 #include "telemetry/log.hpp"
 
@@ -84,11 +85,7 @@ Task<> Scaling::measure_ages(const Queues& queues) {
 
   ages_.clear();
   for (const auto& [pending, type] : longest) {
-    for (const Priority priority : {Priority::low, Priority::normal, Priority::high}) {
-      const Scan first{.shelf = shelf::claimable(type, priority), .limit = 1};
-      for (const ShelfMark& mark : co_await store_.scan(first))
-        ages_[type] = std::max(ages_[type], store_.now() - mark.time);
-    }
+    if (const auto since = co_await longest_queued(store_, type)) ages_[type] = store_.now() - *since;
   }
 }
 

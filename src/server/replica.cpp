@@ -39,6 +39,7 @@ Replica::Replica(Loop& home, Settings settings)
   api::add_user_routes(router_);
   api::add_result_routes(router_);
   api::add_operator_routes(router_, load_);
+  api::add_monitoring_routes(router_, [this] { return scrape(); }, [this] { return stats(); });
   api::add_fleet_routes(router_, readiness_, roster_, scaling_);
   mcp::add_routes(router_, mcp_);
 
@@ -124,6 +125,7 @@ Task<> Replica::go_into_service() {
   spawn(load_.run(load_sources()));
   spawn(housekeeper_.run());
   spawn(drop_tails_now_and_then());
+  monitor_.start();
 }
 
 Task<> Replica::drop_tails_now_and_then() {
@@ -224,6 +226,7 @@ Task<> Replica::drain() {
   } while (server_.stats().busy > 0 || webhooks_.in_flight() > 0);
 
   if (!store_is_open) co_return;
+  co_await monitor_.leave();
   co_await roster_.leave();
   co_await store_->close();
 }

@@ -8,6 +8,7 @@
 #include "fleet/work_meter.hpp"
 #include "jobs/housekeeper.hpp"
 #include "mcp/endpoint.hpp"
+#include "monitoring/monitor.hpp"
 
 namespace weir {
 
@@ -47,6 +48,11 @@ class Replica {
   Task<> step_back();
   void send_streams_away(Duration time_left);
 
+  [[nodiscard]] std::vector<QueueReading> queues() const;
+  [[nodiscard]] Pulse pulse() const;
+  [[nodiscard]] std::string stats() const;
+  [[nodiscard]] std::string scrape() const;
+
   LiveSettings settings_;
   std::size_t max_connections_;
   std::vector<std::unique_ptr<LoopThread>> threads_;
@@ -72,6 +78,7 @@ class Replica {
   PerLoop<Dispatcher> dispatchers_{loops_, jobs_};
   Webhooks webhooks_{jobs_};
   Scaling scaling_{*store_, settings_, roster_, [this] { return jobs_.backlog.census(); }};
+  Monitor monitor_{jobs_, [this] { return pulse(); }};
   Housekeeper housekeeper_{jobs_, health_, webhooks_};
 
   Authenticator authenticator_{settings_};

@@ -7,8 +7,8 @@
 
 namespace weir::log {
 
-LineQueue::LineQueue(Sink sink, std::size_t max_bytes)
-    : sink_{std::move(sink)}, max_bytes_{max_bytes}, writer_{[this] { drain(); }} {}
+LineQueue::LineQueue(Sink sink, std::size_t max_bytes, Duration rest)
+    : sink_{std::move(sink)}, max_bytes_{max_bytes}, rest_{rest}, writer_{[this] { drain(); }} {}
 
 LineQueue::~LineQueue() {
   {
@@ -41,6 +41,11 @@ std::uint64_t LineQueue::dropped() const {
   return dropped_;
 }
 
+std::size_t LineQueue::bytes() const {
+  const std::scoped_lock lock{mutex_};
+  return waiting_.size();
+}
+
 void LineQueue::drain() {
   // Signals are for other threads, and a log reader that has gone must not end the process by SIGPIPE.
   sigset_t signals;
@@ -60,6 +65,9 @@ void LineQueue::drain() {
     lock.lock();
     writing_ = false;
     emptied_.notify_all();
+    lock.unlock();
+    std::this_thread::sleep_for(rest_);
+    lock.lock();
   }
 }
 

@@ -19,13 +19,15 @@ class LineQueue {
   // Gets whole lines, and how many were dropped just after them.
   using Sink = std::function<void(std::string_view lines, std::uint64_t dropped)>;
 
-  LineQueue(Sink sink, std::size_t max_bytes);
+  // After each write, lines gather for `rest`.
+  LineQueue(Sink sink, std::size_t max_bytes, Duration rest = {});
   ~LineQueue();
 
   void push(std::string_view line);
   // False if the sink had not taken everything in that time.
   bool flush(Duration patience);
   [[nodiscard]] std::uint64_t dropped() const;
+  [[nodiscard]] std::size_t bytes() const;
 
  private:
   void drain();
@@ -33,6 +35,7 @@ class LineQueue {
 
   Sink sink_;
   std::size_t max_bytes_;
+  Duration rest_;
 
   mutable std::mutex mutex_;
   std::condition_variable filled_, emptied_;

@@ -12,7 +12,8 @@
 namespace weir::log {
 namespace {
 
-constexpr std::size_t queue_bytes = 4 * 1024 * 1024;
+// Waking the writer costs more than making a line, so under load it takes many at once.
+constexpr Duration rest_between_writes = 10ms;
 
 std::atomic<Level> least_level = Level::info;
 std::atomic<Format> chosen_format = Format::automatic;
@@ -47,7 +48,7 @@ void write_lines(std::string_view lines, std::uint64_t lost) {
 
 // Never destroyed, so that a stuck stderr cannot hold up the exit.
 LineQueue& the_queue() {
-  static auto* const queue = new LineQueue{write_lines, queue_bytes};
+  static auto* const queue = new LineQueue{write_lines, max_queued_bytes, rest_between_writes};
   return *queue;
 }
 
@@ -61,6 +62,8 @@ void start(Options options) {
 void flush() { the_queue().flush(1s); }
 
 std::uint64_t dropped() { return the_queue().dropped(); }
+
+std::size_t queued_bytes() { return the_queue().bytes(); }
 
 bool enabled(Level level) { return level >= least_level.load(std::memory_order_relaxed); }
 

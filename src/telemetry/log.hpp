@@ -17,6 +17,9 @@ void start(Options options);
 void flush();
 // How many lines have been dropped since the process began.
 std::uint64_t dropped();
+// What waits to be written, and the most that may.
+std::size_t queued_bytes();
+inline constexpr std::size_t max_queued_bytes = 4 * 1024 * 1024;
 
 // For skipping the work of building fields that nobody would see.
 bool enabled(Level level);

@@ -26,22 +26,17 @@ std::int64_t open_descriptors() {
 
 }  // namespace
 
-ProcessUsage process_usage() {
-  ProcessUsage usage{.cpu_seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC};
-  std::ifstream{"/proc/self/statm"} >> usage.virtual_bytes >> usage.resident_bytes;
-  const auto page = static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
-  usage.virtual_bytes *= page;
-  usage.resident_bytes *= page;
-  return usage;
-}
+double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
 void expose_process(Exposition& out) {
-  const ProcessUsage usage = process_usage();
+  std::int64_t virtual_pages = 0, resident_pages = 0;
+  std::ifstream{"/proc/self/statm"} >> virtual_pages >> resident_pages;
+  const std::int64_t page = sysconf(_SC_PAGESIZE);
   rlimit descriptors{};
   getrlimit(RLIMIT_NOFILE, &descriptors);
-  out.counter("process_cpu_seconds_total", "User and system CPU time.").add(usage.cpu_seconds);
-  out.gauge("process_resident_memory_bytes", "Resident memory.").add(usage.resident_bytes);
-  out.gauge("process_virtual_memory_bytes", "Virtual memory.").add(usage.virtual_bytes);
+  out.counter("process_cpu_seconds_total", "User and system CPU time.").add(cpu_seconds());
+  out.gauge("process_resident_memory_bytes", "Resident memory.").add(resident_pages * page);
+  out.gauge("process_virtual_memory_bytes", "Virtual memory.").add(virtual_pages * page);
   out.gauge("process_open_fds", "Open file descriptors.").add(open_descriptors());
   out.gauge("process_max_fds", "The limit on open file descriptors.").add(descriptors.rlim_cur);
   out.gauge("process_start_time_seconds", "When the process began, since 1970.")

@@ -1,16 +1,10 @@
 #pragma once
 
-#include <cstdint>
-
 namespace weir::metrics {
 
 class Exposition;
 
-struct ProcessUsage {
-  double cpu_seconds = 0;
-  std::uint64_t resident_bytes = 0, virtual_bytes = 0;
-};
-ProcessUsage process_usage();
+double cpu_seconds();
 
 // The standard process_* series.
 void expose_process(Exposition& out);

@@ -7,6 +7,8 @@ import {
   progress,
   question,
   sleep,
+  startWeir,
+  test,
 } from "../support/index.mjs";
 
 const timelineOf = async (api, id) => assertStatus(await api.get(`/v1/jobs/${id}/timeline`), 200);
@@ -65,4 +67,23 @@ onEachStore("progress ends a silence, and a heartbeat does not", options, async 
   const { longest_silence: silence, now } = await timelineOf(weir, attempt.id);
   assert.ok(silence.ms >= 2 * pause - 2, `${silence.ms} ms`);
   assert.ok(silence.from >= from && silence.until <= now);
+});
+
+test("weir jobs show prints the timeline, with the worker's text made harmless", async (t) => {
+  const weir = await startWeir(t, options);
+  const { id } = await weir.submit("demo");
+  await (await weir.claim("demo", { worker: "first" })).fail("no \x1b[2Jnetwork\n", { retry: true });
+  await weir.claim("demo", { worker: "second" });
+
+  const { code, stdout } = await weir.cli(["jobs", "show", id]);
+  assert.equal(code, 0);
+  assert.match(stdout, /^Longest silence +[\d.]+m?s, from \d{4}-/m);
+  assert.match(
+    stdout,
+    /attempt 1 on first +failed: no .*network.*\n.*waited to retry\s[^]*attempt 2 on second +so far\n$/,
+  );
+  assert.ok(!stdout.includes("\x1b"));
+  assert.equal(JSON.parse((await weir.cli(["jobs", "show", id, "--json"])).stdout).attempts, 2);
+  const missing = await weir.cli(["jobs", "show", "nonesuch"]);
+  assert.ok(missing.code !== 0 && missing.stderr.includes("nonesuch"));
 });

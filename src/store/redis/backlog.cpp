@@ -1,5 +1,7 @@
 #include "store/redis/backlog.hpp"
 
+#include "store/store_metrics.hpp"
+
 namespace weir::redis {
 namespace {
 
@@ -27,6 +29,7 @@ Backlog::Ticket::Ticket(Backlog& backlog, Access access)
 
 Backlog::Ticket::~Ticket() {
   const auto took = std::chrono::duration_cast<Duration>(steady_now() - *place_);
+  store_latencies.observe(took);
   const Duration average = backlog_.latency_.load(relaxed);
   backlog_.latency_.store(average + (took - average) / 16, relaxed);
   if (!succeeded_) backlog_.errors_.fetch_add(1, relaxed);

@@ -1,0 +1,73 @@
+#include "cli/timeline_text.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/progress_bar.hpp"
+#include "cli/terminal.hpp"
+
+namespace weir::cli {
+namespace {
+
+using TableRows = std::vector<std::vector<std::string>>;
+
+std::string length_in(const json::Object& object, std::string_view member) {
+  const std::chrono::milliseconds span{object.integer(member).value_or(0)};
+  if (span < 1s) return fmt::format("{}ms", span.count());
+  return span < 1min ? fmt::format("{:.1f}s", to_seconds(span)) : brief_duration(span);
+}
+
+std::string wait_in_words(const std::string& reason) {
+  if (reason == "queued") return "waited in the queue";
+  if (reason == "deferred") return "deferred: the queue was full";
+  if (reason == "backoff") return "waited to retry";
+  if (reason == "input") return "waited for an answer";
+  return "held by " + reason;
+}
+
+std::vector<std::string> span_row(const json::Object& span) {
+  std::string what, outcome = span.string("outcome").value_or(span.raw("until") ? "" : "so far");
+  if (const auto reason = span.string("reason")) {
+    what = wait_in_words(*reason);
+  } else {
+    what = fmt::format("attempt {}", span.integer("attempt").value_or(0));
+    if (const auto worker = span.string("worker")) what += " on " + *worker;
+    if (const auto message = span.string("message")) outcome += ": " + *message;
+  }
+  return {span.required_string("from"), length_in(span, "ms"), what, fit(printable(outcome), 80)};
+}
+
+TableRows job_facts(const json::Object& job, const json::Object& timeline) {
+  TableRows rows{{"Job", job.required_string("id")}};
+  for (const auto& [label, member] : {std::pair{"Type", "type"},
+                                      {"User", "user"},
+                                      {"Tenant", "tenant"},
+                                      {"Session", "session"},
+                                      {"Ref", "ref"},
+                                      {"Trace", "traceparent"}}) {
+    if (const auto value = job.string(member)) rows.push_back({label, *value});
+  }
+  rows.push_back(
+      {"Status", timeline.required_string("status") + (job.boolean("dead") == true ? " (dead)" : "")});
+  if (const auto error = job.object("error"))
+    rows.push_back({"Error", fit(printable(error->string("message").value_or("")), 200)});
+  rows.push_back({"Waited", length_in(timeline, "waited_ms")});
+  rows.push_back({"Ran", length_in(timeline, "ran_ms")});
+  if (const auto silence = timeline.object("longest_silence")) {
+    rows.push_back({"Longest silence",
+                    fmt::format("{}, from {}", length_in(*silence, "ms"), silence->required_string("from"))});
+  }
+  return rows;
+}
+
+}  // namespace
+
+std::string timeline_text(const json::Object& job, const json::Object& timeline) {
+  TableRows spans{{"FROM", "FOR", "WHAT", "OUTCOME"}};
+  for (const std::string_view span : json::elements(timeline.raw("spans").value_or("[]"), "a timeline"))
+    spans.push_back(span_row(json::Object{span, "a timeline"}));
+  std::string text = table(job_facts(job, timeline)) + '\n' + table(std::move(spans));
+  if (timeline.boolean("truncated") == true) text += "The job has too many events to search them all.\n";
+  return text;
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,1 @@
+weir_module(monitoring USES weir_jobs weir_stream)

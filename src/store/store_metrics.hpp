@@ -1,0 +1,10 @@
+#pragma once
+
+#include "telemetry/metrics.hpp"
+
+namespace weir {
+
+// Of every operation, from asking to the answer. Each engine adds to it.
+inline metrics::Histogram<metrics::delays> store_latencies;
+
+}  // namespace weir

@@ -86,13 +86,13 @@ std::int64_t SheddingRule::observe(const LoadReadings& readings, const LoadSetti
   if (readings.descriptors >= settings.descriptors_overloaded) {
     const double over = readings.descriptors - settings.descriptors_overloaded;
     count = static_cast<std::int64_t>(over * static_cast<double>(readings.connection_ceiling)) + 1;
+    if (count > readings.streams) return 0;  // It is other connections that fill the replica.
   } else if (excess >= 1) {
     // What did not help is tried again after a while, since the cause may have changed.
     const bool worth_trying = !last_ || excess <= last_->excess * (1 - least_relief) ||
                               now - last_->when >= std::max(settings.calm, 10 * step_interval);
     if (worth_trying) count = readings.streams / steps_in_all_streams;
   }
-  count = std::min(count, readings.streams);
   if (count > 0) last_ = Step{now, excess};
   return count;
 }

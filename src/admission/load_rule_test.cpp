@@ -121,6 +121,7 @@ TEST(LoadRule, MorePressureNeverGivesALowerLevel) {
 TEST(SheddingRule, DescriptorsAreFreedByTheNumber) {
   const LoadReadings full{.descriptors = 0.9805, .streams = 900, .connection_ceiling = 1000};
   EXPECT_EQ(SheddingRule{}.observe(full, {}, {}), 31);
+  EXPECT_EQ(SheddingRule{}.observe({.descriptors = 1, .streams = 9, .connection_ceiling = 1000}, {}, {}), 0);
 }
 
 TEST(SheddingRule, NothingIsClosedForASlowStoreOrWhileStreamsAreIdle) {

@@ -1,5 +1,6 @@
 weir_module(cli USES
   weir_audit
+  weir_bench
   weir_client
   weir_net
   weir_plan

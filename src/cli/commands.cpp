@@ -17,6 +17,7 @@ Command program() {
                   status_command(),
                   audit_command(),
                   plan_command(),
+                  bench_command(),
                   config_command(),
                   backup_command(),
               },

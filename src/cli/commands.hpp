@@ -18,6 +18,7 @@ Command token_command();
 Command status_command();
 Command audit_command();
 Command plan_command();
+Command bench_command();
 Command config_command();
 Command backup_command();
 

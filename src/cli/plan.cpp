@@ -9,6 +9,7 @@
 
 #include "base/problem.hpp"
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "cli/terminal.hpp"
 
 namespace weir::cli {
@@ -31,13 +32,6 @@ std::string read_plan_input(const std::string& path) {
   if (!file.eof()) throw invalid(path + " is larger than 1MiB");
   text.resize(static_cast<std::size_t>(file.gcount()));
   return text;
-}
-
-void write_plan_report(const std::string& path, const std::string& html) {
-  std::ofstream file{path, std::ios::binary};
-  file << html;
-  file.close();
-  if (!file) throw std::system_error{errno, std::generic_category(), "--report cannot write " + path};
 }
 
 plan::Inputs gather_plan_inputs(const PlanOptions& options) {
@@ -73,7 +67,7 @@ std::string document_text(const plan::Document& document) {
 int run_plan(const PlanOptions& options) {
   const plan::Plan result = plan::make_plan(plan::read_scenario(gather_plan_inputs(options)));
   const plan::Document document = plan::describe(result);
-  if (options.report) write_plan_report(*options.report, plan::to_html(document));
+  if (options.report) write_output("--report", *options.report, plan::to_html(document));
   print(options.json ? plan::to_json(result) + '\n' : document_text(document));
   return exit_ok;
 }

@@ -8,11 +8,11 @@
 namespace weir::client {
 namespace {
 
-net::HttpClient::Options http_options(const Endpoint& endpoint) {
+net::HttpClient::Options http_options(const Endpoint& endpoint, std::size_t max_connections) {
   net::Fields headers{{"User-Agent", fmt::format("weir/{}", version)}, {"Content-Type", "application/json"}};
   if (!endpoint.key.empty()) headers.emplace_back("Authorization", "Bearer " + endpoint.key);
   // A claim or a page of jobs carries each job's whole input.
-  return {.headers = std::move(headers), .max_body_bytes = 1UL << 30};
+  return {.headers = std::move(headers), .max_connections = max_connections, .max_body_bytes = 1UL << 30};
 }
 
 std::string job_path(std::string_view id, std::string_view rest = "") {
@@ -42,8 +42,8 @@ json::Object reply_object(std::string_view body) {
 
 }  // namespace
 
-Client::Client(Endpoint endpoint)
-    : endpoint_{std::move(endpoint)}, http_{endpoint_.url, http_options(endpoint_)} {}
+Client::Client(Endpoint endpoint, std::size_t max_connections)
+    : endpoint_{std::move(endpoint)}, http_{endpoint_.url, http_options(endpoint_, max_connections)} {}
 
 Problem Client::problem_in(const net::Response& response) const {
   const auto header = [&](std::string_view name) {

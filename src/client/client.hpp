@@ -57,7 +57,8 @@ struct ReportReply {
 // It belongs to one loop.
 class Client {
  public:
-  explicit Client(Endpoint endpoint);
+  // Calls past `max_connections` wait for one.
+  explicit Client(Endpoint endpoint, std::size_t max_connections = 256);
 
   [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
 

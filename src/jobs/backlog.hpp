@@ -23,6 +23,9 @@ class Backlog {
   // Room for a job that is about to be committed; empty if there is none.
   [[nodiscard]] Occupancy::Place reserve_pending(CountLimit limit);
   [[nodiscard]] Occupancy::Place reserve_deferred(CountLimit limit);
+  [[nodiscard]] Occupancy::Place reserve_shedding(std::int64_t victims) {
+    return shedding_.try_enter(victims);
+  }
 
  private:
   Store& store_;
@@ -31,7 +34,7 @@ class Backlog {
   std::uint64_t commits_ = 0;
   int refreshes_skipped_ = 0;
   std::atomic<std::int64_t> pending_ = 0, deferred_ = 0;
-  Occupancy becoming_pending_, becoming_deferred_;
+  Occupancy becoming_pending_, becoming_deferred_, shedding_;
 };
 
 }  // namespace weir

@@ -9,11 +9,13 @@
 #include "core/reference.hpp"
 #include "jobs/claims.hpp"
 #include "jobs/payloads.hpp"
+#include "telemetry/log.hpp"
 
 namespace weir {
 namespace {
 
 constexpr Duration full_queue_retry = 5s;
+constexpr std::size_t max_shed_at_once = 32;
 
 // W3C Trace Context: version, trace, parent and flags, in lower-case hexadecimal.
 bool is_traceparent(std::string_view text) {
@@ -54,28 +56,38 @@ Problem queue_full(std::string limit, std::int64_t jobs) {
                  .retry_after = full_queue_retry});
 }
 
-// Fails the newest of the least important pending jobs, if any is less important than `priority`.
-Task<bool> shed_one(Jobs& jobs, Priority priority) {
+// The newest of the least important pending jobs, if any is less important than `priority`.
+Task<std::vector<ShelfMark>> find_victims(Jobs& jobs, Priority priority) {
   const Census census = jobs.backlog.census();
   for (const Priority lower : {Priority::low, Priority::normal}) {
     for (const auto& [type, count] : census) {
       if (lower >= priority || count.of(Status::pending) == 0) continue;
-      const Scan newest{.shelf = shelf::claimable(type, lower), .newest_first = true, .limit = 8};
-      for (Job& victim : co_await jobs.ledger.find_all(co_await jobs.store.scan(newest))) {
-        const auto shed = [](Transition& change) {
-          change.abort("shed",
-                       "the queue was full (limits.pending_jobs), and a more important job took its place");
-        };
-        if (victim.claimable() && co_await jobs.ledger.try_update(std::move(victim), shed)) co_return true;
-      }
+      auto marks = co_await jobs.store.scan(
+          {.shelf = shelf::claimable(type, lower), .newest_first = true, .limit = max_shed_at_once});
+      if (!marks.empty()) co_return marks;
     }
   }
-  co_return false;
+  co_return std::vector<ShelfMark>{};
+}
+
+// If it fails none, claims or other submits have taken them all out of the queue first.
+Task<> shed_one(Jobs& jobs, std::vector<ShelfMark> victims) try {
+  const auto shed = [](Transition& change) {
+    change.abort("shed", "the queue was full (limits.pending_jobs), and a more important job took its place");
+  };
+  for (ShelfMark& mark : victims) {
+    auto victim = co_await jobs.ledger.find(std::move(mark.job));
+    if (victim && victim->claimable() && co_await jobs.ledger.try_update(std::move(*victim), shed)) break;
+  }
+} catch (const Problem& problem) {
+  // The new job is stored, and its caller must hear so.
+  log::debug("no job was shed", json::Writer{}.add("cause", problem.detail));
 }
 
 struct Room {
   Occupancy::Place place;
   PendingReason reason = PendingReason::queued;
+  std::vector<ShelfMark> victims;  // One must go, but only once the new job has passed its own limits.
 };
 
 Task<Room> find_room(Jobs& jobs, const Submission& submission, const Limits& limits) {
@@ -95,8 +107,12 @@ Task<Room> find_room(Jobs& jobs, const Submission& submission, const Limits& lim
     if (!place) throw queue_full("limits.deferred_jobs", *limits.deferred_jobs);
     co_return Room{std::move(place), PendingReason::deferred};
   }
-  if (submission.type->on_full == OnFull::shed && co_await shed_one(jobs, submission.priority))
-    co_return Room{};
+  if (submission.type->on_full == OnFull::shed) {
+    auto victims = co_await find_victims(jobs, submission.priority);
+    if (auto place = jobs.backlog.reserve_shedding(std::ssize(victims))) {
+      co_return Room{.place = std::move(place), .victims = std::move(victims)};
+    }
+  }
   throw queue_full("limits.pending_jobs", *limits.pending_jobs);
 }
 
@@ -104,7 +120,7 @@ Task<std::optional<Job>> create_job(Jobs& jobs, Submission& submission, std::opt
   const auto settings = jobs.settings.get();
   const Limits& limits = settings->limits_for(submission.user.tenant);
   check_submission(submission, limits);
-  const Room room = co_await find_room(jobs, submission, settings->limits);
+  Room room = co_await find_room(jobs, submission, settings->limits);
   co_await jobs.space.make_room(submission.user, submission.input.size(), limits.owner_bytes);
 
   Job job{.id = new_job_id(submission.user),
@@ -118,12 +134,14 @@ Task<std::optional<Job>> create_job(Jobs& jobs, Submission& submission, std::opt
           .meta = submission.meta,
           .receipt = std::move(receipt)};
   job.input = co_await stash(jobs.store, job.id, std::move(submission.input));
-  co_return co_await jobs.ledger.create(std::move(job), submission.type->max_active_per_user,
-                                        [&](Transition& change) {
-                                          change.submit(room.reason);
-                                          if (submission.claim) start_attempt(change, submission.worker);
-                                          change.complete_receipt();
-                                        });
+  auto created = co_await jobs.ledger.create(std::move(job), submission.type->max_active_per_user,
+                                             [&](Transition& change) {
+                                               change.submit(room.reason);
+                                               if (submission.claim) start_attempt(change, submission.worker);
+                                               change.complete_receipt();
+                                             });
+  if (created && !room.victims.empty()) co_await shed_one(jobs, std::move(room.victims));
+  co_return created;
 }
 
 Task<std::optional<Job>> find_by_key(Jobs& jobs, const User& user, const Receipt& receipt) {

@@ -16,6 +16,8 @@ namespace weir {
 namespace {
 
 constexpr Duration longest_webhook_backoff = 1h;
+// Short, since the housekeeper waits too.
+constexpr Duration wait_for_place = 100ms;
 
 // The final event as readers get it, and whose job it was.
 std::string webhook_body(const Job& job) {
@@ -69,9 +71,15 @@ std::string webhook_signature(std::string_view secret, std::string_view id, std:
 Task<> Webhooks::begin(Job job) {
   const WebhookSettings settings = jobs_.settings.get()->webhook;
   auto place = in_flight_.try_enter(settings.concurrency);
+  for (const Instant end = steady_now() + wait_for_place; !place && steady_now() < end;) {
+    co_await sleep_for(wait_for_place / 20);
+    place = in_flight_.try_enter(settings.concurrency);
+  }
+  // Putting a job off is a write, so the longer a backlog lasts, the less often it is done.
+  const Duration put_off = std::clamp<Duration>((jobs_.store.now() - *job.finished_at) / 2, 500ms, 5min);
   // Putting the next try past this one's end keeps other replicas off it, and covers a crash.
   const Notices notices{job.notices.webhooks, job.notices.tries + (place ? 1 : 0)};
-  const Duration delay = place ? settings.timeout + settings.backoff : jittered(1s, random_fraction());
+  const Duration delay = place ? settings.timeout + settings.backoff : jittered(put_off, random_fraction());
   auto taken = co_await jobs_.ledger.try_update(
       std::move(job), [&](Transition& change) { change.set_notices(notices, change.now() + delay); });
   if (taken && place) spawn(deliver(std::move(*taken), std::move(place)));

@@ -20,7 +20,9 @@ Backlog::Ticket::Ticket(Backlog& backlog, Access access)
   if ((access == Access::write && backlog.writes_ >= backlog.write_capacity_) ||
       backlog.waiting_.size() >= backlog.write_capacity_ + reserve) {
     backlog.errors_.fetch_add(1, relaxed);
-    throw store_busy();
+    Problem problem = store_busy();
+    problem.limit = access == Access::write ? "store.write_queue" : "";
+    throw Problem{problem};
   }
   if (is_write_) ++backlog.writes_;
   place_ = backlog.waiting_.insert(backlog.waiting_.end(), steady_now());

@@ -60,7 +60,9 @@ void OperationQueue::push(Operation& operation) {
   if (!has_room(operation.work)) {
     ++operations_;
     ++errors_;
-    throw store_problem("store_busy", "too many operations are waiting for the database");
+    Problem problem = store_problem("store_busy", "too many operations are waiting for the database");
+    if (queued_ >= limits_.operations) problem.limit = limits_.setting;
+    throw Problem{problem};
   }
 
   Lane& lane = lanes_[operation.work.lane];

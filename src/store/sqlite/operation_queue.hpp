@@ -63,6 +63,7 @@ class OperationQueue {
   struct Limits {
     std::size_t operations, bytes;
     std::size_t group_operations, group_bytes;
+    std::string_view setting;  // That sets `operations`, if one does.
   };
   static constexpr std::size_t essential_operations = 10'000;
 

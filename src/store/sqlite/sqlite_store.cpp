@@ -37,7 +37,8 @@ class SqliteStore final : public Store {
  public:
   explicit SqliteStore(SqliteOptions options)
       : options_{std::move(options)},
-        writes_{{options_.write_queue, max_queued_write_bytes, writes_per_group, bytes_per_group}} {}
+        writes_{{options_.write_queue, max_queued_write_bytes, writes_per_group, bytes_per_group,
+                 "store.write_queue"}} {}
 
   // Opening and closing wait for the disk, so they leave the caller's loop.
   Task<> open(Listener listener) override {

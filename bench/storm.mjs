@@ -1,0 +1,147 @@
+// Offers one replica 0.5 to 10 times the jobs that it can serve, and checks what docs/limits.md promises.
+import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { parseArgs } from "node:util";
+
+const { values: options } = parseArgs({
+  options: {
+    cpu: { type: "string", default: "0.25" }, // Of one core, for the replica.
+    step: { type: "string", default: "30s" },
+    store: { type: "string" }, // By default, SQLite in a temporary folder.
+    plot: { type: "string", default: "build/storm.svg" },
+  },
+});
+const binary = process.env.WEIR_BINARY ?? "build/release/weir";
+const multiples = [0.5, 1, 2, 5, 10];
+const mix = ["--events", "200", "--batch", "5", "--workers", "500"];
+const MiB = 2 ** 20;
+
+const folder = mkdtempSync(join(tmpdir(), "weir-storm-"));
+const key = randomBytes(24).toString("hex");
+const children = [];
+process.on("exit", () => {
+  for (const child of children) child.kill("SIGKILL");
+  rmSync(folder, { recursive: true, force: true });
+});
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(1));
+
+function weir(args, env) {
+  const child = spawn(binary, args, { env: { ...process.env, ...env }, stdio: ["ignore", "pipe", "inherit"] });
+  children.push(child);
+  return child;
+}
+
+/** Stops the process whenever it has used more than its share of a core, as a cgroup's quota would. */
+function capCpu(child, share) {
+  const usedMs = () => {
+    const fields = readFileSync(`/proc/${child.pid}/stat`, "utf8").split(") ")[1].split(" ");
+    return (Number(fields[11]) + Number(fields[12])) * 10;
+  };
+  const mostCredit = 100 * share;
+  let [credit, time, used] = [0, performance.now(), usedMs()];
+  setInterval(() => {
+    const [timeBefore, usedBefore] = [time, used];
+    [time, used] = [performance.now(), usedMs()];
+    credit = Math.min(credit + (time - timeBefore) * share - (used - usedBefore), mostCredit);
+    child.kill(credit < 0 ? "SIGSTOP" : "SIGCONT");
+  }, 5);
+}
+
+/** Gives a list that fills with `{time, bytes}` of the process's own memory. */
+function sampleMemory(child) {
+  const samples = [];
+  setInterval(() => {
+    const [, kibibytes] = /RssAnon:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"));
+    samples.push({ time: Date.now(), bytes: kibibytes * 1024 });
+  }, 100);
+  return samples;
+}
+
+async function startReplica() {
+  const store = options.store ?? `sqlite:${join(folder, "weir.db")}`;
+  const replica = weir(["serve", "--listen", "127.0.0.1:0", "--threads", "1", "--store", store], {
+    WEIR_AUTH_ADMIN_KEY: key,
+    WEIR_AUTH_TOKEN_SECRET: randomBytes(24).toString("hex"),
+    WEIR_LIMITS_PENDING_JOBS: "200",
+    WEIR_LOG_LEVEL: "error",
+  });
+  replica.on("exit", (code, signal) => {
+    throw new Error(`the replica ended: ${signal ?? code}`);
+  });
+  const [line] = await once(replica.stdout, "data");
+  capCpu(replica, Number(options.cpu));
+  return { url: /http:\S+/.exec(line)[0], memory: sampleMemory(replica) };
+}
+
+async function bench(url, ...args) {
+  const output = await text(weir(["bench", "--json", ...mix, ...args], { WEIR_URL: url, WEIR_KEY: key }).stdout);
+  return JSON.parse(output).steps;
+}
+
+/** What the replica completes with work always waiting: a rough ramp, then a steady step just past it. */
+async function findCapacity(url) {
+  const ramp = await bench(url, "--step", "4s");
+  const [step] = await bench(url, "--step", options.step, "--rates", String(ramp.at(-1).rate));
+  return step.completed;
+}
+
+function peakMemory(samples, step, from, until) {
+  const [began, ended] = [Date.parse(step.began), Date.parse(step.ended)];
+  const at = (share) => began + share * (ended - began);
+  const inside = samples.filter(({ time }) => time >= at(from) && time <= at(until));
+  return Math.max(...inside.map(({ bytes }) => bytes)) / MiB;
+}
+
+const { url, memory } = await startReplica();
+console.log("Finding what the replica can serve");
+const capacity = await findCapacity(url);
+console.log(`\nThe storm, in multiples of ${capacity.toFixed(1)} jobs a second`);
+const rates = multiples.map((multiple) => (multiple * capacity).toFixed(1)).join(",");
+const steps = await bench(url, "--step", options.step, "--rates", rates, "--plot", options.plot);
+
+const best = Math.max(...steps.map(({ completed }) => completed));
+console.log("\n| Load | Offered/s | Completed/s | Of the best | Refused/s | Level | Normal after | Memory | Events checked | Lost |");
+console.log("|---".repeat(10) + "|");
+for (const [index, step] of steps.entries()) {
+  step.multiple = multiples[index];
+  step.memory = peakMemory(memory, step, 0, 1);
+  step.earlyMemory = peakMemory(memory, step, 0, 1 / 3);
+  const cells = [
+    `${step.multiple}×`,
+    ...[step.offered, step.completed].map((rate) => rate.toFixed(1)),
+    `${Math.round((100 * step.completed) / best)}%`,
+    step.refused.toFixed(1),
+    step.level,
+    `${step.normal_after_seconds?.toFixed(0) ?? "over 60"} s`,
+    `${step.memory.toFixed(0)} MiB`,
+    step.events_received.toLocaleString("en"),
+    step.delivery_faults,
+  ];
+  console.log(`| ${cells.join(" | ")} |`);
+}
+
+const storms = steps.filter(({ multiple }) => multiple > 1);
+const claims = {
+  "every step ran": steps.length === multiples.length,
+  "the generator kept up": steps.every((step) => step.offered > 0.9 * step.rate && step.sent_late_seconds < 0.5),
+  "every job that was taken completed": steps.every((step) => step.unfinished === 0),
+  "no acknowledged event was lost": steps.every((step) => step.delivery_faults === 0 && step.events_received > 0),
+  // A load of 0.5 cannot give more than half of the best, so there it is held to what was offered.
+  "completed jobs stayed above 80% of the best step's": steps.every(
+    (step) => step.completed > 0.8 * Math.min(best, step.offered),
+  ),
+  "past capacity, memory grew by under 16 MiB within a step and across them": storms.every(
+    (step) => step.memory - Math.min(step.earlyMemory, storms[0].memory) < 16,
+  ),
+  "past capacity, the level rose by itself": storms.every((step) => step.level !== "normal"),
+  "it was normal again within 30 s": steps.every((step) => (step.normal_after_seconds ?? Infinity) <= 30),
+};
+console.log();
+for (const [claim, holds] of Object.entries(claims)) console.log(`${holds ? "ok    " : "FAILED"} ${claim}`);
+console.log(`The curve is in ${options.plot}`);
+process.exit(Object.values(claims).every(Boolean) ? 0 : 1);

@@ -1,0 +1,1 @@
+weir_module(bench USES weir_client weir_plan)

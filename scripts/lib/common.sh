@@ -35,6 +35,7 @@ END
 
 # configure PRESET
 configure() {
+  command -v npm >/dev/null || install_packages node
   [[ -f build/$1/build.ninja ]] || cmake --preset "$1" --log-level=WARNING
 }
 

@@ -8,7 +8,11 @@ install_npm_packages() {
     echo "Debian 12 has only Node 18; see https://nodejs.org/en/download. ./dev test unit runs without Node." >&2
     return 1
   fi
-  [[ -z ${WEIR_DEV_NO_INSTALL:-} && ! node_modules/.package-lock.json -nt package-lock.json ]] || return 0
-  say "Installing npm packages"
-  npm ci --ignore-scripts --no-audit --no-fund
+  [[ -z ${WEIR_DEV_NO_INSTALL:-} ]] || return 0
+  local folder
+  for folder in . web/console; do
+    [[ ! $folder/node_modules/.package-lock.json -nt $folder/package-lock.json ]] || continue
+    say "Installing the npm packages of $folder"
+    npm ci --prefix "$folder" --ignore-scripts --no-audit --no-fund
+  done
 }

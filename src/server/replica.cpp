@@ -2,6 +2,7 @@
 
 #include <sysexits.h>
 
+#include "api/console.hpp"
 #include "api/routes.hpp"
 #include "mcp/http.hpp"
 #include "server/machine.hpp"
@@ -38,6 +39,7 @@ Replica::Replica(Loop& home, Settings settings)
   api::add_type_routes(router_);
   api::add_user_routes(router_);
   api::add_result_routes(router_);
+  api::add_console_routes(router_);
   api::add_operator_routes(router_, load_);
   api::add_monitoring_routes(router_, [this] { return scrape(); }, [this] { return stats(); });
   api::add_fleet_routes(router_, readiness_, roster_, scaling_);

@@ -1,0 +1,227 @@
+import http from "node:http";
+import {
+  assert,
+  assertHas,
+  assertStatus,
+  eventually,
+  keys,
+  log,
+  partial,
+  progress,
+  question,
+  range,
+  serveHttp,
+  startFleet,
+  startWeir,
+  test,
+} from "../support/index.mjs";
+import { follow, heading, openConsole, panel, photograph, press, reads, shows } from "./console.mjs";
+
+const slow = { timeout: 300_000 };
+const types = { demo: { lease_ms: 600_000, attempts: 2 }, other: { lease_ms: 600_000, attempts: 1 } };
+
+const legendOf = (page, title) => page.getByRole("figure", { name: title }).first().getByRole("definition");
+const listedIds = (page) => panel(page, "Jobs").locator("tbody td:first-child");
+const logLines = (page) => page.getByRole("log").locator("bdi");
+
+async function openJob(page, id) {
+  await follow(page, "Jobs");
+  await page.getByLabel("Job id").fill(id);
+  await page.keyboard.press("Enter");
+}
+
+test("each key sees what it may, and a link's key leaves the address", slow, async (t) => {
+  const admin = "base64+like/key==0123456789abcdef0123456789";
+  const weir = await startWeir(t, { settings: { "auth.admin_key": admin } });
+  const page = await openConsole(t, weir.url, { key: admin });
+  const pages = page.getByRole("navigation", { name: "Pages" }).getByRole("link");
+  const signIn = async (key) => {
+    await page.getByLabel("Key").fill(key);
+    await page.keyboard.press("Enter");
+  };
+  await reads(pages, ["Overview", "Jobs"]);
+  assert.equal(page.url(), `${weir.url}/console`);
+  assert.match(page.headers["content-security-policy"], /^default-src 'none'; script-src 'sha256-[^ ]+';/);
+  await page.reload();
+  await shows(page, "No jobs yet");
+  await photograph(page, "empty");
+
+  await press(page, "Sign out");
+  assert.equal(await page.evaluate(() => sessionStorage.length + localStorage.length), 0);
+  await signIn("“wrong”");
+  await shows(page, "Weir does not know that key");
+  await photograph(page, "sign-in");
+  await signIn(keys.worker);
+  await shows(page, "neither charts nor jobs");
+
+  await signIn(` ${keys.app} `);
+  await reads(pages, ["Jobs"]);
+  await shows(page, "No jobs yet");
+
+  await page.goto(`${weir.url}/console#key=${keys.monitor}`);
+  await reads(pages, ["Overview"]);
+  await heading(page, "Load is normal");
+  await page.goto(`${weir.url}/console#/jobs`);
+  await shows(page, "This key sees charts only");
+
+  await weir.restart({ settings: { "auth.monitor_key": undefined } });
+  await shows(page, "Weir does not know that key");
+});
+
+test("the overview sums a fleet, gives the level's cause, and tells of outages", slow, async (t) => {
+  const fleet = await startFleet(t, { size: 2, types });
+  const page = await openConsole(t, fleet.url);
+  const attempt = await fleet.begin("demo");
+  await fleet.submit("demo");
+  await fleet.submit("other");
+  for (const replica of [...fleet.replicas, fleet.replicas[0]]) await replica.watch(attempt.id);
+
+  await reads(legendOf(page, "Streams"), ["3", "0"]);
+  await reads(legendOf(page, "Unfinished jobs"), ["1", "2", "0"]);
+  const streams = panel(page, "Replicas").locator('[data-title="Streams"]');
+  await eventually(async () => (await streams.allTextContents()).sort().join() === "1,2");
+  await reads(panel(page, "Job types").locator('[data-title="Pending"]'), ["1", "1"]);
+  const drawsBlue = (canvas) => {
+    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    return data.some((red, at) => at % 4 === 0 && data[at + 2] - red > 100);
+  };
+  await eventually(() => page.locator("canvas").first().evaluate(drawsBlue));
+
+  assertStatus(await fleet.put("/v1/load", { level: "overloaded" }), 200);
+  await heading(page, "Load is overloaded");
+  await shows(page, "An operator pinned this level");
+  await photograph(page, "overloaded");
+
+  await fleet.redis.stop();
+  await heading(page, "The store is unreachable");
+  await fleet.proxy.process.stop();
+  await shows(page.getByRole("alert"), "Weir is not answering");
+  await photograph(page, "unreachable");
+});
+
+test("the list filters and pages, and a dead letter can be retried", slow, async (t) => {
+  const weir = await startWeir(t, { types });
+  const dead = await weir.begin("other", { user: "bob", tenant: "acme", input: { n: 1 } });
+  await dead.fail("out of stock", { retry: true });
+  const ids = [];
+  for (const n of range(1, 26)) ids.unshift((await weir.submit("demo", { ref: `order ${n}&` })).id);
+  const page = await openConsole(t, weir.url);
+
+  await follow(page, "Jobs");
+  await reads(listedIds(page), ids.slice(0, 25));
+  await follow(page, "Older");
+  await reads(listedIds(page), [ids[25], dead.id]);
+  await page.getByLabel("Ref").fill("order 26&");
+  await page.keyboard.press("Enter");
+  await reads(listedIds(page), [ids[0]]);
+  await page.getByLabel("Status").selectOption("Running");
+  await shows(page, "No jobs match");
+  await weir.post(`/v1/jobs/${ids[0]}/claim`);
+  await reads(listedIds(page), [ids[0]]);
+  await page.goBack();
+  await eventually(async () => (await page.getByLabel("Status").inputValue()) === "");
+
+  await follow(page, "Overview");
+  await follow(page, "1 dead letter");
+  await reads(listedIds(page), [dead.id]);
+  await follow(page, dead.id);
+  await shows(panel(page, "Timeline"), "Attempt 1: failed");
+  await photograph(page, "dead-letter");
+  await press(page, "Retry as a new job");
+  const { job } = await weir.claim("other");
+  assertHas(job, { user: "bob", tenant: "acme", input: { n: 1 } });
+  await shows(page, job.id);
+
+  await openJob(page, "job_unknown");
+  await shows(page, "There is no such job");
+});
+
+test("a job's page follows it live, and whatever the job prints stays text", slow, async (t) => {
+  const weir = await startWeir(t, { types });
+  const script = "<script>window.ran = true</script>";
+  const image = '<img src=x onerror="window.ran = true">';
+  const input = `{"order":123456789012345678901234567890,"note":${JSON.stringify(image)}}`;
+  const body = `{"type":"demo","user":${JSON.stringify(image)},"input":${input}}`;
+  const { id } = assertStatus(await weir.post("/v1/jobs", body), 201);
+  const page = await openConsole(t, weir.url);
+  await openJob(page, id);
+  await shows(page, "Waiting for a worker");
+  await shows(panel(page, "Input"), "123456789012345678901234567890");
+
+  const first = await weir.claim("demo", { worker: "north" });
+  await first.report(log(script), log("\x1b[31mred\x1b[0m"), progress({ done: 2, total: 5, message: image }));
+  await reads(logLines(page), ["At normal priority", "Attempt 1 on north", script, "red"]);
+  await reads(page.getByRole("progressbar"), [`Running ${image}40%`]);
+
+  await first.fail(image, { retry: true });
+  const second = await weir.claim("demo", { worker: "south" });
+  await second.report(partial({ page: 1 }), question({ key: "go", message: script }));
+  await shows(page, `Waiting for an answer: ${script}`);
+  const timeline = panel(page, "Timeline");
+  for (const text of ["Attempt 1: failed", "Backing off", "Attempt 2: running", "south", "Longest silence"])
+    await shows(timeline, text);
+  await photograph(page, "job");
+
+  await second.report(...range(1, 1200).map(log), log("x".repeat(500_000)));
+  await second.complete(script);
+  await reads(panel(page, "Result").locator("pre"), [script]);
+  await shows(page, "The newest 1,000 of 1,210");
+  await shows(page.getByRole("log"), "(498,000 more characters)");
+  assert.deepEqual(await page.evaluate(() => [window.ran, document.querySelector("#app img, #app script")]), [
+    undefined,
+    null,
+  ]);
+});
+
+test("on a phone, in the dark and under a path prefix, the keyboard alone cancels a job", slow, async (t) => {
+  const weir = await startWeir(t, { types });
+  const proxy = await serveHttp(t, (request, response) => {
+    if (!request.url.startsWith("/weir/")) return response.writeHead(404).end();
+    const { method, headers } = request;
+    const relay = (reply) =>
+      reply.on("error", () => response.destroy()).pipe(response.writeHead(reply.statusCode, reply.headers));
+    const upstream = http.request(weir.url + request.url.slice("/weir".length), { method, headers }, relay);
+    request.pipe(upstream.on("error", () => response.destroy()));
+  });
+  const attempt = await weir.begin("demo", { user: "u".repeat(120), input: { text: "long".repeat(100) } });
+  await attempt.report(progress({ percent: 35, stage: "resizing" }), log("long".repeat(100)));
+  const page = await openConsole(t, `${proxy}/weir`, {
+    viewport: { width: 360, height: 740 },
+    colorScheme: "dark",
+  });
+
+  const activate = async (name) => {
+    const focused = () => document.activeElement.ariaLabel ?? document.activeElement.textContent;
+    const tab = () => page.keyboard.press("Tab").then(() => page.evaluate(focused));
+    await eventually(async () => (await tab()) === name, { interval: 0 });
+    await page.keyboard.press("Enter");
+  };
+  const fits = async (name, text) => {
+    await shows(page, text);
+    await photograph(page, `phone-${name}`);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, name);
+  };
+  await fits("overview", "Load is normal");
+  await activate("Jobs");
+  await fits("jobs", attempt.id);
+  await activate(attempt.id);
+  await fits("job", "resizing");
+
+  await activate("Cancel job");
+  await page.getByRole("dialog").waitFor();
+  await page.keyboard.press("Escape");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  assertHas(await weir.job(attempt.id), { status: "running" });
+  await activate("Cancel job");
+  await activate("Cancel it");
+  await shows(panel(page, "Timeline"), "Attempt 1: canceled");
+  assertHas(await weir.job(attempt.id), { status: "canceled" });
+
+  const scheme = () => page.evaluate(() => getComputedStyle(document.body).colorScheme);
+  assert.equal(await scheme(), "dark");
+  await activate("Switch theme");
+  await eventually(async () => (await scheme()) === "light");
+  await page.reload();
+  await shows(page, attempt.id);
+  assert.equal(await scheme(), "light");
+});

@@ -1,0 +1,94 @@
+import type { JobFilter } from "@weir/client/client.js";
+import { Connection, jobPath, type Call } from "@weir/client/connection.js";
+import { WeirError } from "@weir/client/errors.js";
+import { defaultTiming } from "@weir/client/reading/follow.js";
+import { Watch, type WatchOptions } from "@weir/client/reading/watch.js";
+import type { Job } from "@weir/client/types.js";
+
+import type { Stats, Timeline } from "./types.js";
+
+/** What a key may see. */
+export interface Access {
+  charts: boolean;
+  jobs: boolean;
+}
+
+export const refusedWith = (error: unknown, status: number): boolean =>
+  error instanceof WeirError && error.status === status;
+
+/** Weir's routes, called with one key. Nothing is tried again here, since pages poll and say when they fail. */
+export class Api {
+  readonly #connection: Connection;
+
+  constructor(
+    key: string,
+    private readonly onUnknownKey: () => void,
+  ) {
+    // Beside the page, so that it also works under a proxy's path prefix.
+    const url = new URL(".", location.href).href;
+    // A header cannot carry every character that can be pasted, and no key has such a one.
+    this.#connection = new Connection({ url, key: key.replace(/[^ -~]/g, "?"), timeoutMs: 10_000 });
+  }
+
+  async access(): Promise<Access> {
+    const charts = await allowed(this.stats());
+    return { charts, jobs: await allowed(this.jobs({ limit: 1 })) };
+  }
+
+  stats(): Promise<Stats> {
+    return this.#call({ path: "/v1/stats" });
+  }
+
+  jobs(filter: JobFilter): Promise<{ jobs: Job[]; next: string | null }> {
+    return this.#call({ path: "/v1/jobs", query: filter });
+  }
+
+  job(id: string): Promise<Job> {
+    return this.#call({ path: jobPath(id) }, (text) => {
+      const { input, result } = JSON.parse(text, keepDigits) as Job;
+      return { ...(JSON.parse(text) as Job), input, result };
+    });
+  }
+
+  timeline(id: string): Promise<Timeline> {
+    return this.#call({ path: `${jobPath(id)}/timeline` });
+  }
+
+  cancel(id: string): Promise<Job> {
+    return this.#call({ method: "POST", path: `${jobPath(id)}/cancel` });
+  }
+
+  retry(id: string): Promise<Job> {
+    return this.#call({ method: "POST", path: `${jobPath(id)}/retry` });
+  }
+
+  watch(id: string, options: WatchOptions): Watch {
+    return new Watch(this.#connection, defaultTiming, id, options);
+  }
+
+  async #call<T>(call: Call, parse: (text: string) => T = JSON.parse): Promise<T> {
+    const exchange = await this.#connection.open(call).catch((error: unknown) => {
+      if (refusedWith(error, 401)) this.onUnknownKey();
+      throw error;
+    });
+    return parse(await exchange.text().finally(() => exchange.close()));
+  }
+}
+
+// Weir checks a key before it turns to the store, so its own 503 means that the key passed.
+async function allowed(call: Promise<unknown>): Promise<boolean> {
+  try {
+    await call;
+    return true;
+  } catch (error) {
+    if (refusedWith(error, 403)) return false;
+    if (error instanceof WeirError && error.code.startsWith("store_")) return true;
+    throw error;
+  }
+}
+
+// An id of 20 digits must not be shown rounded. Browsers that give no `context` cannot help it.
+function keepDigits(_key: string, value: unknown, context?: { source: string }): unknown {
+  if (typeof value !== "number" || !context) return value;
+  return (JSON as unknown as { rawJSON: (text: string) => unknown }).rawJSON(context.source);
+}

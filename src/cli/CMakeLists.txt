@@ -1,6 +1,7 @@
 weir_module(cli USES
   weir_audit
   weir_bench
+  weir_bridge
   weir_client
   weir_net
   weir_plan

@@ -9,6 +9,7 @@ Command program() {
               {
                   serve_command(),
                   work_command(),
+                  mcp_command(),
                   submit_command(),
                   watch_command(),
                   cancel_command(),

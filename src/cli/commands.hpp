@@ -10,6 +10,7 @@ Command program();
 
 Command serve_command();
 Command work_command();
+Command mcp_command();
 Command submit_command();
 Command watch_command();
 Command cancel_command();

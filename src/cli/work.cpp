@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/json.hpp"
+#include "cli/bridge_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
 #include "core/job_type.hpp"
@@ -21,10 +22,14 @@ struct WorkArguments {
   std::string type, name;
   std::optional<std::string> definition;
   bool is_public = false;
-  std::int64_t concurrency = 1;
+  std::optional<std::int64_t> concurrency;
   Duration grace = worker::Worker::Options{}.grace;
   Duration kill_after = worker::CommandOptions{}.kill_after;
   std::vector<std::string> command;
+
+  bool wraps_command = false, shares_session = false;
+  std::string bridge_name;
+  BridgeFlags bridge;
 };
 
 struct TypeDeclaration {
@@ -61,20 +66,50 @@ std::string host_and_process() {
   return fmt::format("{}:{}", host.data(), ::getpid());
 }
 
-int work(const WorkArguments& arguments) {
-  TypeDeclaration type = declaration_for(arguments);
-  // Otherwise a typing mistake would fail every job in the queue.
-  if (!net::can_run(arguments.command.front())) {
-    throw Failure{exit_usage, fmt::format("cannot run `{}`: no such program, or it is not executable",
-                                          arguments.command.front())};
+Task<> run_bridge(bridge::Bridge& bridge) {
+  co_await bridge.start();
+  Outcome<void> outcome;
+  co_await outcome.capture(bridge.work(worker::run_until_signaled));
+  co_await bridge.stop();
+  outcome.take();
+}
+
+int work_as_bridge(const WorkArguments& arguments) {
+  if (!arguments.type.empty())
+    throw Failure{exit_usage, "an MCP server's tools name the types, so give no TYPE"};
+  if (arguments.bridge_name != bridge::type_name(arguments.bridge_name)) {
+    throw Failure{exit_usage, "--bridge may have only letters, digits, `_`, `-` and `.`"};
   }
+  bridge::Bridge::Options options = arguments.bridge.options(arguments.command, arguments.definition);
+  options.name = arguments.bridge_name;
+  if (arguments.shares_session) options.sharing = bridge::Sharing::all;
+  if (arguments.concurrency) options.worker.concurrency = static_cast<std::size_t>(*arguments.concurrency);
+  options.worker.name = arguments.name.empty() ? host_and_process() : arguments.name;
+  options.worker.grace = arguments.grace;
+  Loop loop;
+  bridge::Bridge bridge{client::endpoint_from_environment(), std::move(options)};
+  loop.run(run_bridge(bridge));
+  log::flush();
+  return exit_ok;
+}
+
+int work(const WorkArguments& arguments) {
+  if (arguments.wraps_command || arguments.bridge.has_url()) return work_as_bridge(arguments);
+  if (arguments.bridge.any_given() || arguments.shares_session || !arguments.bridge_name.empty()) {
+    throw Failure{exit_usage, "the options for an MCP server need --mcp or --mcp-url"};
+  }
+  if (arguments.type.empty()) throw Failure{exit_usage, "TYPE is required; see `weir work --help`"};
+  if (arguments.command.empty())
+    throw Failure{exit_usage, "COMMAND is required after `--`; see `weir work --help`"};
+  TypeDeclaration type = declaration_for(arguments);
+  require_runnable(arguments.command.front());
   const worker::CommandOptions command{arguments.command, worker::inheritable_environment(environ),
                                        arguments.kill_after};
   Loop loop;
   worker::Worker worker{
       client::endpoint_from_environment(),
       {.types = {arguments.type},
-       .concurrency = static_cast<std::size_t>(arguments.concurrency),
+       .concurrency = static_cast<std::size_t>(arguments.concurrency.value_or(1)),
        .name = arguments.name.empty() ? host_and_process() : arguments.name,
        .grace = arguments.grace,
        .declare_types = [&](client::Client& client) { return type.declare(client); },
@@ -88,35 +123,41 @@ int work(const WorkArguments& arguments) {
 
 Command work_command() {
   const auto arguments = std::make_shared<WorkArguments>();
-  return {
+  Command command{
       .name = "work",
-      .summary = "Run each job of a type as a process",
-      .options = {{.name = "TYPE", .help = "The type of job", .into = &arguments->type, .required = true},
-                  {.name = "--concurrency",
-                   .value = "N",
-                   .help = "Jobs to run at once (default 1)",
-                   .into = &arguments->concurrency,
-                   .min = 1,
-                   .max = 1000},
-                  {"--public", "", "Declare the type as one that user tokens may submit",
-                   &arguments->is_public},
-                  {"--definition", "FILE", "Declare the type from JSON, replacing what is there",
-                   &arguments->definition},
-                  {"--name", "NAME", "This worker's name (default HOST:PID)", &arguments->name},
-                  {"--grace", "DURATION", "Time for jobs to finish after SIGTERM (default 20s)",
-                   &arguments->grace},
-                  {"--kill-after", "DURATION", "Time from a command's SIGTERM to its SIGKILL (default 5s)",
-                   &arguments->kill_after}},
+      .summary = "Run each job of a type as a process, or offer an MCP server's tools as jobs",
+      .options =
+          {{.name = "TYPE", .help = "The type of job", .into = &arguments->type},
+           {.name = "--concurrency",
+            .value = "N",
+            .help = "Jobs to run at once (default 1, or 8 for an MCP server)",
+            .into = &arguments->concurrency,
+            .min = 1,
+            .max = 1000},
+           {"--public", "", "Declare the type as one that user tokens may submit", &arguments->is_public},
+           {"--definition", "FILE", "Declare the type from JSON, replacing what is there",
+            &arguments->definition},
+           {"--name", "NAME", "This worker's name (default HOST:PID)", &arguments->name},
+           {"--grace", "DURATION", "Time for jobs to finish after SIGTERM (default 20s)", &arguments->grace},
+           {"--kill-after", "DURATION", "Time from a command's SIGTERM to its SIGKILL (default 5s)",
+            &arguments->kill_after},
+           {"--mcp", "", "COMMAND is an MCP server on stdio, whose tools become the types",
+            &arguments->wraps_command},
+           {"--bridge", "NAME", "Share jobs with the MCP workers of this name, however they were started",
+            &arguments->bridge_name},
+           {"--shared", "", "Use one MCP process or session for all users, without its logs and questions",
+            &arguments->shares_session}},
       .trailing = Option{.name = "COMMAND",
                          .help = "The program to run, and its arguments",
-                         .into = &arguments->command,
-                         .required = true},
+                         .into = &arguments->command},
       .footer =
           "The command reads the job's input on stdin. A line of stdout that is an event, such as\n"
           "{\"type\":\"job.completed\",\"data\":42}, is that event; other lines are logs, and text that a\n"
           "carriage return overwrites is progress. Exit 0 completes the job, 75 asks for a retry,\n"
           "and anything else fails it.",
       .run = [arguments] { return work(*arguments); }};
+  arguments->bridge.add_to(command);
+  return command;
 }
 
 }  // namespace weir::cli

@@ -143,10 +143,13 @@ Task<std::string> Client::token(TokenRequest request) {
 }
 
 Task<std::unique_ptr<net::ResponseStream>> Client::open_events(std::string id, std::string cursor) {
+  return open({.target = job_path(id, "/events"),
+               .headers = {{"Accept", "text/event-stream"}, {"Last-Event-ID", std::move(cursor)}}});
+}
+
+Task<std::unique_ptr<net::ResponseStream>> Client::open(net::ClientRequest request) {
   try {
-    auto stream = co_await http_.open(
-        {.target = job_path(id, "/events"),
-         .headers = {{"Accept", "text/event-stream"}, {"Last-Event-ID", std::move(cursor)}}});
+    auto stream = co_await http_.open(std::move(request));
     if (stream->status() == 204) co_return nullptr;
     if (stream->status() == 200) co_return stream;
     std::string body = co_await stream->read_all(10s);

@@ -82,6 +82,8 @@ class Client {
 
   // Any route. Gives the body of a successful reply.
   Task<std::string> call(net::ClientRequest request);
+  // The same for a reply that is read as it comes. Null for a 204.
+  Task<std::unique_ptr<net::ResponseStream>> open(net::ClientRequest request);
   // Fails the calls in progress.
   void interrupt() { http_.interrupt(); }
 

@@ -7,6 +7,7 @@
 #include "mcp/calls.hpp"
 #include "mcp/methods.hpp"
 #include "mcp/questions.hpp"
+#include "mcp/relay.hpp"
 
 namespace weir::mcp {
 namespace {
@@ -25,7 +26,8 @@ Task<> load_session_state(Request& request) {
 }
 
 Task<> take_notice(Request& request, const Message& message) {
-  if (message.method.empty()) co_await take_response(request, message);
+  if (message.method.empty() && !co_await take_relayed_answer(request, message))
+    co_await take_response(request, message);
   if (message.method == "notifications/cancelled") co_await cancel_request(request);
 }
 
@@ -97,6 +99,7 @@ Endpoint::Endpoint(api::Services& services, std::span<Loop* const> loops)
   add_resource_methods(*this);
   add_subscription_methods(*this);
   add_event_methods(*this);
+  add_relayed_methods(*this);
 }
 
 void Endpoint::add(const Method& method) {
@@ -123,6 +126,7 @@ Task<Response> Endpoint::resume(Peer& peer, std::string frame_id, Channel& chann
 }
 
 void Endpoint::on_broadcast(std::string_view message) {
+  if (mailboxes.on_broadcast(message)) return;
   switchboards.post([text = std::string{message}](Switchboard& board) { board.ring(text); });
 }
 

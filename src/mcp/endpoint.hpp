@@ -5,6 +5,7 @@
 
 #include "api/call.hpp"
 #include "mcp/channel.hpp"
+#include "mcp/mailboxes.hpp"
 #include "mcp/session.hpp"
 #include "mcp/switchboard.hpp"
 
@@ -101,8 +102,10 @@ class Endpoint {
 
   api::Services& services;
   PerLoop<Switchboard> switchboards;
+  Mailboxes mailboxes{services.jobs.store};
   WaitingRoom calls{"mcp_calls"};
   WaitingRoom listeners{"mcp_calls"};  // Counted apart, so that idle clients leave room for calls.
+  WaitingRoom relayed{"mcp_calls"};    // And so that long calls leave room for prompts and resources.
 
  private:
   Task<Response> run(Peer& peer, Message message, Channel& channel, const Method* chosen = nullptr);

@@ -1,6 +1,7 @@
 #include "base/crypto.hpp"
 #include "mcp/embedded.hpp"
 #include "mcp/methods.hpp"
+#include "mcp/relay.hpp"
 
 namespace weir::mcp {
 namespace {
@@ -10,6 +11,8 @@ json::Writer server_capabilities(Revision revision) {
   json::Writer capabilities;
   capabilities.add("tools", json::Writer{}.add("listChanged", true))
       .add("resources", json::Writer{}.add("subscribe", true).add("listChanged", true))
+      .add("prompts", json::Writer{}.add("listChanged", true))
+      .add("completions", yes)
       .add("logging", yes);
   json::Writer extensions;
   extensions.add("io.modelcontextprotocol/ui", yes);
@@ -29,7 +32,8 @@ Task<Result> initialize(Request& request) {
   result.fields.add("protocolVersion", revisions[terms.revision])
       .add("capabilities", server_capabilities(terms.revision))
       .add("serverInfo", json::Raw{server_info()})
-      .add("instructions", trim(embedded::instructions_txt));
+      .add("instructions",
+           co_await with_relayed_instructions(request.jobs.store, trim(embedded::instructions_txt)));
   co_return result;
 }
 
@@ -37,7 +41,8 @@ Task<Result> discover(Request& request) {
   Result result;
   result.fields.add("supportedVersions", supported_revisions())
       .add("capabilities", server_capabilities(request.revision))
-      .add("instructions", trim(embedded::instructions_txt));
+      .add("instructions",
+           co_await with_relayed_instructions(request.jobs.store, trim(embedded::instructions_txt)));
   co_return result;
 }
 

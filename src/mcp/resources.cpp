@@ -6,6 +6,7 @@
 #include "jobs/access.hpp"
 #include "jobs/payloads.hpp"
 #include "mcp/methods.hpp"
+#include "mcp/relay.hpp"
 #include "mcp/results.hpp"
 #include "net/url.hpp"
 
@@ -41,20 +42,23 @@ json::Writer view_json(const Request& request, const JobType& type) {
 
 // Jobs are left to the template: they come and go too fast for a list that clients keep.
 Task<Result> list_resources(Request& request) {
-  std::vector<json::Writer> resources;
+  std::vector<std::string> resources = co_await relayed_resources(request, "resources");
   for (const TypeRef& type : co_await request.jobs.types.list()) {
-    if (shows_view(request, *type)) resources.push_back(view_json(request, *type).add("name", type->name));
+    if (shows_view(request, *type))
+      resources.push_back(view_json(request, *type).add("name", type->name).finish());
   }
-  co_return Result{json::Writer{}.add("resources", resources)};
+  co_return Result{json::Writer{}.add("resources", json::Raw{json::array(resources)})};
 }
 
-Task<Result> list_templates(Request& /*request*/) {
-  const std::vector templates{json::Writer{}
-                                  .add("uriTemplate", std::string{job_uri_prefix} + "{id}")
-                                  .add("name", "job")
-                                  .add("description", "A job: its status, progress, questions and result.")
-                                  .add("mimeType", "application/json")};
-  co_return Result{json::Writer{}.add("resourceTemplates", templates)};
+Task<Result> list_templates(Request& request) {
+  std::vector<std::string> templates = co_await relayed_resources(request, "resourceTemplates");
+  templates.push_back(json::Writer{}
+                          .add("uriTemplate", std::string{job_uri_prefix} + "{id}")
+                          .add("name", "job")
+                          .add("description", "A job: its status, progress, questions and result.")
+                          .add("mimeType", "application/json")
+                          .finish());
+  co_return Result{json::Writer{}.add("resourceTemplates", json::Raw{json::array(templates)})};
 }
 
 Task<std::optional<json::Writer>> find_contents(const Request& request, const std::string& uri) {
@@ -77,6 +81,9 @@ Task<Result> read_resource(Request& request) {
   const std::string uri = request.params.required_string("uri");
   if (auto contents = co_await find_contents(request, uri))
     co_return Result{json::Writer{}.add("contents", std::vector{std::move(*contents)})};
+  if (!uri.starts_with(job_uri_prefix)) {
+    if (auto relayed = co_await relayed_read(request)) co_return std::move(*relayed);
+  }
   throw RpcError{request.modern() ? code::invalid_params : code::legacy_unknown_resource,
                  fmt::format("there is no resource `{:.256}`", uri), 200,
                  json::Writer{}.add("uri", uri).finish()};

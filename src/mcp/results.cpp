@@ -30,6 +30,18 @@ std::string progress_message(const json::Object& data) {
   return data.string("message").value_or(data.string("stage").value_or(""));
 }
 
+// A type keeps its icons in its `meta`, of which the rest is returned.
+std::string lift_icons(json::Writer& tool, const std::string& meta) {
+  constexpr std::string_view key = "dev.weir/icons";
+  if (!member_at(meta, {key}).starts_with('[')) return meta;
+  json::Writer rest;
+  const json::Object whole{meta};
+  for (const auto& [name, value] : whole.members()) {
+    name == key ? tool.add("icons", json::Raw{value}) : rest.add(name, json::Raw{value});
+  }
+  return whole.members().size() == 1 ? "" : rest.finish();
+}
+
 }  // namespace
 
 bool can_be_tool(const JobType& type) {
@@ -52,8 +64,8 @@ std::string tool_json(const JobType& type, Revision revision) {
     tool.add("execution", json::Writer{}.add("taskSupport", task_supports[type.task_support]));
 
   const std::string view = json::quote(std::string{view_prefix} + type.name);
-  const std::string meta =
-      type.view.empty() ? type.meta : with_member(type.meta, {"ui", "resourceUri"}, view);
+  const std::string own = lift_icons(tool, type.meta);
+  const std::string meta = type.view.empty() ? own : with_member(own, {"ui", "resourceUri"}, view);
   return tool.add_if("_meta", json::Raw{meta}).finish();
 }
 

@@ -4,7 +4,9 @@
 
 #include "base/crypto.hpp"
 #include "core/backoff.hpp"
+#include "mcp/bridges.hpp"
 #include "mcp/methods.hpp"
+#include "mcp/relay.hpp"
 #include "mcp/resources.hpp"
 #include "mcp/tasks.hpp"
 #include "stream/reader.hpp"
@@ -21,7 +23,7 @@ constexpr Duration update_spacing = 250ms;
 using Names = std::set<std::string, std::less<>>;
 
 struct Interests {
-  bool tool_list = false, resource_list = false;
+  bool tool_list = false, resource_list = false, prompt_list = false;
   Names resources, tasks;
 };
 
@@ -63,14 +65,16 @@ class Subscriber {
         co_await reader_.signal().wait_for(jittered(listening_retry, random_fraction()));
       } else {
         const bool holding = !changed_jobs_.empty();
-        co_await reader_.wait_until(std::min(life_.next_check(), holding ? next_update_ : Instant::max()));
+        co_await reader_.wait_until(
+            std::min({life_.next_check(), next_renewal_, holding ? next_update_ : Instant::max()}));
       }
     }
   }
 
  private:
   [[nodiscard]] std::vector<std::string> broadcasts() const {
-    std::vector<std::string> messages{std::string{Types::changed_message}};
+    std::vector<std::string> messages{std::string{Types::changed_message}, std::string{prompts_changed},
+                                      std::string{resources_changed}};
     if (!request_.modern()) messages.push_back(request_.stored_session().changed_message());
     return messages;
   }
@@ -81,8 +85,18 @@ class Subscriber {
       if (interests_.tool_list) tell("notifications/tools/list_changed");
       if (interests_.resource_list) tell("notifications/resources/list_changed");
     }
+    if (notice_.erase(std::string{prompts_changed}) > 0 && interests_.prompt_list)
+      tell("notifications/prompts/list_changed");
+    if (notice_.erase(std::string{resources_changed}) > 0) {
+      if (interests_.resource_list) tell("notifications/resources/list_changed");
+      next_renewal_ = {};  // It may be that a worker has started.
+    }
     if (!notice_.empty() && !co_await reload_session()) co_return false;
     notice_.clear();
+    if (steady_now() >= next_renewal_) {
+      co_await relay_subscriptions(request_, interests_.resources, Confirm::no);
+      next_renewal_ = steady_now() + subscription_renewal;
+    }
 
     for (const Delivered& each : co_await reader_.next()) note(*each.event);
     if (!changed_jobs_.empty() && steady_now() >= next_update_) {
@@ -145,7 +159,7 @@ class Subscriber {
   std::set<std::string> notice_;  // Broadcasts that have yet to be acted on.
   Names changed_jobs_;
   Frames outbox_;
-  Instant next_update_;
+  Instant next_update_, next_renewal_;
   bool store_down_ = false;
 };
 
@@ -163,6 +177,7 @@ Task<Result> listen_to_subscriptions(Request& request) {
   if (!filter) throw request.params.wrong("notifications", "an object");
   Interests interests{filter->boolean("toolsListChanged").value_or(false),
                       filter->boolean("resourcesListChanged").value_or(false),
+                      filter->boolean("promptsListChanged").value_or(false),
                       names_in(*filter, "resourceSubscriptions"), names_in(*filter, "taskIds")};
   if (!interests.tasks.empty() && !request.capabilities.has(Capability::tasks))
     throw missing(Capability::tasks);
@@ -170,12 +185,14 @@ Task<Result> listen_to_subscriptions(Request& request) {
   json::Writer accepted;
   if (interests.tool_list) accepted.add("toolsListChanged", true);
   if (interests.resource_list) accepted.add("resourcesListChanged", true);
+  if (interests.prompt_list) accepted.add("promptsListChanged", true);
   for (const auto& [field, names] :
        {std::pair{"resourceSubscriptions", &interests.resources}, {"taskIds", &interests.tasks}}) {
     if (!names->empty()) accepted.add(field, std::vector<std::string>{names->begin(), names->end()});
   }
   Frames opening{{request.tagged("notifications/subscriptions/acknowledged",
                                  json::Writer{}.add("notifications", accepted))}};
+  co_await relay_subscriptions(request, interests.resources, Confirm::yes);
   Subscriber subscriber{request, std::move(interests)};
   co_await subscriber.run(std::move(opening));
   co_return request.end_of_subscription();
@@ -185,7 +202,8 @@ Task<Result> listen_to_subscriptions(Request& request) {
 Task<Result> subscribe(Request& request) {
   std::string uri = request.params.required_string("uri");
   check_room(request.session_state.subscriptions, uri);
-  co_await request.stored_session().subscribe(std::move(uri));
+  co_await request.stored_session().subscribe(uri);
+  co_await relay_subscriptions(request, {std::move(uri)}, Confirm::yes);
   co_return Result{};
 }
 
@@ -198,7 +216,7 @@ Task<Result> unsubscribe(Request& request) {
 
 // An error would make the client give the stream up for good, where an empty one makes it try again.
 Task<Result> listen_in_session(Request& request) try {
-  Subscriber subscriber{request, {.tool_list = true, .resource_list = true}};
+  Subscriber subscriber{request, {.tool_list = true, .resource_list = true, .prompt_list = true}};
   co_await subscriber.run({});
   co_return Result::none();
 } catch (const Problem&) {

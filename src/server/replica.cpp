@@ -44,6 +44,7 @@ Replica::Replica(Loop& home, Settings settings)
   api::add_monitoring_routes(router_, [this] { return scrape(); }, [this] { return stats(); });
   api::add_fleet_routes(router_, readiness_, roster_, scaling_);
   mcp::add_routes(router_, mcp_);
+  mcp::add_bridge_routes(router_, mcp_);
 
   condition_.on_change([this] {
     streams_.hubs.post(std::mem_fn(&Hub::wake_all));

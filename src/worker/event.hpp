@@ -22,7 +22,7 @@ struct Event {
   [[nodiscard]] bool ends_attempt() const { return parks || kind_of(type).final; }
 
   EventType type{};
-  std::string line;    // Without a line break.
+  std::string line;    // Without a line break, but between questions that park a job together.
   bool parks = false;  // Of a job.input_required.
   ProgressMark mark;   // Of a job.progress.
 

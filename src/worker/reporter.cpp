@@ -30,10 +30,17 @@ Reporter::Reporter(client::Client& client, client::Claim claim)
 }
 
 // Far more often than the lease needs, since a heartbeat's reply is how a cancel arrives.
-Duration Reporter::heartbeat_gap() const { return std::clamp<Duration>(claim_.lease_time / 4, 10ms, 1s); }
+// So does an answer, which a program gives at once, and a person in their own time.
+Duration Reporter::heartbeat_gap() const {
+  const Duration usual = std::clamp<Duration>(claim_.lease_time / 4, 10ms, 1s);
+  if (!asked_at_) return usual;
+  const auto waited = std::chrono::duration_cast<Duration>(steady_now() - *asked_at_);
+  return std::clamp<Duration>(waited / 8, 10ms, usual);
+}
 
 void Reporter::send(Event event) {
   if (outcome_) return;
+  if (event.type == EventType::input_required) asked_at_ = steady_now();
   const Instant was_due = outbox_.due();
   outbox_.add(std::move(event));
   if (outbox_.due() < was_due) wake_.notify();

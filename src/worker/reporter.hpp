@@ -57,6 +57,7 @@ class Reporter {
   Signal wake_;
 
   client::Backoff backoff_;
+  std::optional<Instant> asked_at_;  // Of the latest question.
   Instant heartbeat_due_;
   Instant retry_at_ = Instant::min();    // Of a batch that did not get through.
   Instant give_up_at_ = Instant::max();  // Set only once hurried.

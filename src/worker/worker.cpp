@@ -47,11 +47,19 @@ void Worker::leave() {
   changes_.notify_all();
 }
 
+void Worker::set_types(std::vector<std::string> types) {
+  if (types == options_.types) return;
+  options_.types = std::move(types);
+  claim_outdated_ = awaiting_claim_;
+  if (claim_outdated_) claims_.interrupt();
+  changes_.notify_all();
+}
+
 Task<> Worker::claim_jobs() {
   client::Backoff backoff{5s};
   bool connected = false, ever_connected = false, warned = false;
   while (!leave_by_) {
-    if (running_.size() >= options_.concurrency) {
+    if (running_.size() >= options_.concurrency || (connected && options_.types.empty())) {
       co_await changes_.wait();
       continue;
     }
@@ -83,9 +91,20 @@ Task<> Worker::claim_jobs() {
 
 Task<bool> Worker::claim_once() {
   const std::size_t wanted = std::min(options_.concurrency - running_.size(), max_claims_at_once);
-  auto claims = co_await claims_.claim({options_.types, wanted, claim_wait, options_.name});
+  if (options_.types.empty()) co_return false;
+  Outcome<std::vector<client::Claim>> outcome;
+  awaiting_claim_ = true;
+  co_await outcome.capture(claims_.claim({options_.types, wanted, claim_wait, options_.name}));
+  awaiting_claim_ = false;
+  const bool outdated = std::exchange(claim_outdated_, false);
+  std::vector<client::Claim> claims;
+  try {
+    claims = outcome.take();
+  } catch (const Problem&) {
+    if (!outdated) throw;
+  }
   for (client::Claim& claim : claims) tasks_.start(attempt(std::move(claim)));
-  co_return !claims.empty();
+  co_return outdated || !claims.empty();
 }
 
 Task<> Worker::drain() {

@@ -31,10 +31,12 @@ class Worker {
   Task<> run();
   // Stops claiming. Jobs still running after the grace period, or at a second call, are stopped and released.
   void leave();
+  // Claims these from now on. With none, it waits.
+  void set_types(std::vector<std::string> types);
 
  private:
   Task<> claim_jobs();
-  Task<bool> claim_once();  // False if it got none.
+  Task<bool> claim_once();  // False if it waited in vain.
   Task<> drain();
   Task<> attempt(client::Claim claim);
   Task<> handle(Reporter& reporter);
@@ -46,6 +48,7 @@ class Worker {
   Condition changes_;
   std::optional<Instant> leave_by_;
   std::optional<Instant> claiming_since_;
+  bool awaiting_claim_ = false, claim_outdated_ = false;
   std::exception_ptr refusal_;
 };
 

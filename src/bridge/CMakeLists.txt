@@ -1,0 +1,1 @@
+weir_module(bridge USES weir_worker)

@@ -1,0 +1,168 @@
+#include "bridge/bridge.hpp"
+
+#include <fmt/format.h>
+
+#include "bridge/tool_call.hpp"
+#include "telemetry/log.hpp"
+
+namespace weir::bridge {
+namespace {
+
+constexpr Duration prompt_listing_wait = 30s;
+
+std::string derived_name(const std::string& server_name, const Bridge::Options& options) {
+  const std::string source = json::Writer{}
+                                 .add("command", options.command)
+                                 .add("url", options.url)
+                                 .add("prefix", options.tools.prefix)
+                                 .add("only", options.tools.only)
+                                 .finish();
+  return type_name(server_name.substr(0, 64)) + '-' + to_base64url(sha256(source)).substr(0, 8);
+}
+
+}  // namespace
+
+Bridge::Bridge(const client::Endpoint& endpoint, Options options)
+    : options_{std::move(options)},
+      pool_{pool_options(), hooks()},
+      client_{endpoint},
+      line_{endpoint, pool_, options_.tools},
+      worker_{endpoint, worker_options()} {}
+
+Pool::Options Bridge::pool_options() const {
+  return {.connect =
+              [this] {
+                return options_.url.empty() ? stdio_transport(options_.command, options_.environment)
+                                            : http_transport(options_.url, options_.headers);
+              },
+          .is_remote = !options_.url.empty(),
+          .sharing = options_.sharing,
+          .capabilities = options_.capabilities,
+          .max_sessions = 2 * options_.worker.concurrency,
+          .hang_after = options_.hang_after};
+}
+
+UpstreamHooks Bridge::hooks() {
+  const auto offer_again = [this] {
+    stale_ = true;
+    changes_.notify_all();
+  };
+  return {.offer_changed = offer_again,
+          .list_changed =
+              [this, offer_again](const std::string& method) {
+                line_.announce(method);
+                if (method == "notifications/prompts/list_changed") offer_again();
+              },
+          .resource_updated =
+              [this](const Subscription& about) { line_.announce("notifications/resources/updated", about); },
+          .stray = options_.on_stray};
+}
+
+worker::Worker::Options Bridge::worker_options() {
+  worker::Worker::Options options = options_.worker;
+  options.declare_types = [this](client::Client& client) { return offer(client); };
+  options.handler = [this](worker::Reporter& reporter) { return handle(reporter); };
+  return options;
+}
+
+Task<> Bridge::start(int tries) {
+  tasks_.start(pool_.run());
+  const auto upstream = co_await pool_.first(Instant::max(), tries);
+  const Session& session = upstream->session;
+  server_name_ = session.server_name().empty() ? "mcp" : session.server_name();
+  if (options_.name.empty()) options_.name = derived_name(server_name_, options_);
+  path_ = "/v1/bridges/" + options_.name;
+  log::info("the MCP server is up",
+            json::Writer{}.add("bridge", options_.name).add("era", eras[session.era()]));
+  stale_ = false;
+  co_await describe_server();
+}
+
+Task<> Bridge::work(std::function<Task<>(worker::Worker&)> run) {
+  tasks_.start(follow_changes());
+  co_await run(worker_);
+}
+
+Task<> Bridge::stop() {
+  stopped_ = true;
+  changes_.notify_all();
+  client_.interrupt();
+  line_.close();
+  pool_.close();
+  co_await tasks_.join();
+}
+
+Task<> Bridge::describe_server() {
+  const auto upstream = co_await pool_.first(Instant::max());
+  Session& session = upstream->session;
+  std::vector<std::string> offers, prompts;
+  for (const char* part : {"prompts", "resources", "completions"}) {
+    if (session.offers({part})) offers.emplace_back(part);
+  }
+  if (session.offers({"resources", "subscribe"})) offers.emplace_back("subscriptions");
+  if (session.offers({"prompts"})) {
+    const Message listing = co_await session.list("prompts/list", "prompts", "{}", prompt_listing_wait);
+    for (const auto& [name, prompt] : prompts_of(listing.result, options_.tools)) prompts.push_back(name);
+  }
+  card_ = json::Writer{}
+              .add("server", server_name_)
+              .add("instructions", session.instructions())
+              .add("offers", offers)
+              .add("prefix", options_.tools.prefix)
+              .add("prompts", prompts)
+              .finish();
+}
+
+Task<> Bridge::offer(client::Client& client) {
+  const auto turn = co_await offering_.acquire();
+  const Tools tools = pool_.tools();
+  if (!offered_) check_policy(options_.tools, tools, json::Object{card_}.strings("prompts").value());
+  Catalogue catalogue = catalogue_of(tools, options_.tools);
+  json::Writer definitions;
+  for (const auto& [type, tool] : catalogue) definitions.add(type, json::Raw{tool.definition});
+  const std::string reply = co_await client.call(
+      {.method = "PUT", .target = path_, .body = edited(card_, {{"types", definitions.finish()}})});
+
+  for (const auto& [type, cause] : members_of(json_at(reply, {"left_out"}))) {
+    log::error("a tool is left out", json::Writer{}.add("tool", type).add("cause", json::Raw{cause}));
+    catalogue.erase(type);
+  }
+  std::vector<std::string> types;
+  for (const auto& [type, tool] : catalogue) types.push_back(type);
+  catalogue_ = std::move(catalogue);
+  worker_.set_types(std::move(types));
+  if (!std::exchange(offered_, true)) tasks_.start(line_.run(path_));
+  changes_.notify_all();
+}
+
+Task<> Bridge::follow_changes() {
+  client::Backoff backoff{5s};
+  while (!stopped_) {
+    if (!offered_ || !std::exchange(stale_, false)) {
+      co_await changes_.wait();
+      continue;
+    }
+    try {
+      co_await describe_server();
+      co_await offer(client_);
+      backoff.reset();
+    } catch (const Problem& problem) {
+      stale_ = stale_ || client::is_passing(problem);
+      if (!stopped_)
+        log::error("cannot offer the changed tools", json::Writer{}.add("cause", problem.detail));
+    } catch (const UpstreamError&) {
+      co_return;  // The pool has been closed.
+    }
+    co_await changes_.wait(steady_now() + (stale_ ? backoff.next() : 0s));
+  }
+}
+
+Task<std::optional<worker::Event>> Bridge::handle(worker::Reporter& reporter) {
+  const std::string type = text_at(reporter.claim().job, {"type"});
+  const auto tool = catalogue_.find(type);
+  if (tool == catalogue_.end())
+    co_return worker::Event::failure("the MCP server no longer has the tool " + type);
+  co_return co_await call_tool(pool_, tool->second, reporter);
+}
+
+}  // namespace weir::bridge

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+
+#include "bridge/line_reader.hpp"
+#include "bridge/upstream.hpp"
+#include "core/event.hpp"
+#include "net/concurrency.hpp"
+#include "net/process.hpp"
+
+namespace weir::bridge {
+
+// MCP on this program's own stdin and stdout: it carries a host's messages to and from Weir's endpoint.
+class HostLink final : private Transport::Receiver {
+ public:
+  explicit HostLink(std::unique_ptr<Transport> endpoint);
+
+  // What the host declares in its first message, which stays to be read. Nothing if its input ends first.
+  Task<std::optional<std::string>> capabilities();
+  // Until the input ends or close() is called.
+  Task<> run();
+  // In place of run(): answers the first message with this error.
+  Task<> refuse(std::string reason);
+  void close();
+
+  // With only one user, what an upstream says outside any call can go straight to their host.
+  bool pass_stray(const Message& message, ReplySender reply);
+  std::function<void(const Message&)> on_roots_changed;
+
+ private:
+  Task<bool> read_more();
+  void take(Message message);
+  Task<> write(Message message);
+  Task<> receive(Message message, std::string request) override;
+  void end(std::string reason) override;
+
+  std::unique_ptr<Transport> endpoint_;
+  net::OutputPipe input_;
+  net::InputPipe output_;
+  LineReader reader_{max_message_bytes};
+  std::deque<Message> unread_;
+  Semaphore writing_{1};
+  TaskGroup tasks_;
+  std::size_t unanswered_ = 0;
+  worker::Condition answered_;
+
+  struct Stray {
+    std::string id;
+    ReplySender reply;
+  };
+  bool is_legacy_ = false, initialized_ = false, closed_ = false;
+  LogLevel log_level_ = LogLevel::debug;
+  std::vector<Message> early_strays_;    // From before the host was ready for them.
+  std::map<std::string, Stray> strays_;  // Questions, by the id that the host was given.
+};
+
+}  // namespace weir::bridge

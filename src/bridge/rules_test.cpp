@@ -1,0 +1,138 @@
+#include <gmock/gmock.h>
+#include <rapidcheck.h>
+
+#include "bridge/catalogue.hpp"
+#include "bridge/line_reader.hpp"
+#include "bridge/mirrored_headers.hpp"
+#include "bridge/translation.hpp"
+#include "core/job_type.hpp"
+
+namespace weir::bridge {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Key;
+using testing::Pair;
+using testing::ThrowsMessage;
+
+const Tools sample_tools = tools_in(R"({"tools":[{"name":"send"},
+  {"name":"read","annotations":{"readOnlyHint":true}},{"name":"put","annotations":{"idempotentHint":true}}]})");
+
+std::vector<std::uint32_t> attempts_of_put_read_send(const ToolPolicy& policy) {
+  std::vector<std::uint32_t> attempts;
+  for (const auto& [name, tool] : catalogue_of(sample_tools, policy)) {
+    attempts.push_back(parse_job_type(name, tool.definition).rules.attempts);
+    EXPECT_EQ(tool.repeatable, attempts.back() > 1);
+  }
+  return attempts;
+}
+
+TEST(Catalogue, AToolHasOneAttemptUnlessItOrTheOperatorSaysOtherwise) {
+  EXPECT_THAT(attempts_of_put_read_send({}), ElementsAre(3, 3, 1));
+  EXPECT_THAT(attempts_of_put_read_send({.definition = R"({"attempts":7})"}), ElementsAre(7, 7, 1));
+  EXPECT_THAT(attempts_of_put_read_send({.repeatable = {"*"}, .at_most_once = {"put"}}),
+              ElementsAre(1, 3, 3));
+  EXPECT_THAT(attempts_of_put_read_send({.repeatable = {"send"}, .at_most_once = {"*"}}),
+              ElementsAre(1, 1, 3));
+}
+
+TEST(Catalogue, OnlyTakesTheServersNamesAndThePrefixComesAfter) {
+  EXPECT_THAT(catalogue_of(sample_tools, {.prefix = "mail.", .only = {"send"}}),
+              ElementsAre(Key("mail.send")));
+  EXPECT_THAT([] { check_policy({.at_most_once = {"sned"}}, sample_tools, {}); },
+              ThrowsMessage<Problem>(HasSubstr("--at-most-once names `sned`")));
+}
+
+TEST(Catalogue, TwoToolsThatWouldShareANameAreBothNamed) {
+  EXPECT_THAT([] { catalogue_of(tools_in(R"({"tools":[{"name":"a b"},{"name":"a/b"}]})"), {}); },
+              ThrowsMessage<Problem>(HasSubstr("`a b` and `a/b`")));
+}
+
+TEST(Catalogue, ASessionChangesOnlyWhatChangedInIt) {
+  Tools tools{{"kept", "1"}, {"unseen", "1"}, {"gone", "1"}, {"altered", "1"}};
+  apply_changes(tools, {{"kept", "0"}, {"gone", "1"}, {"altered", "1"}},
+                {{"kept", "0"}, {"altered", "2"}, {"new", "1"}});
+  EXPECT_EQ(tools, (Tools{{"kept", "1"}, {"unseen", "1"}, {"altered", "2"}, {"new", "1"}}));
+}
+
+TEST(Message, OnlyJsonRpcIsAMessage) {
+  for (const char* junk : {"hello", "{}", "[1]", R"({"level":"info"})", R"({"jsonrpc":"2.0","id":1})"}) {
+    EXPECT_THROW(Message::parse(junk), Problem) << junk;
+  }
+  EXPECT_EQ(Message::parse(R"([{"jsonrpc":"2.0","method":"a"},{"jsonrpc":"2.0","id":1,"result":{}}])").size(),
+            2);
+}
+
+TEST(LineReader, LinesDoNotDependOnWhereTheBytesAreCut) {
+  EXPECT_TRUE(rc::check([] {
+    const auto text = *rc::gen::container<std::string>(rc::gen::element('a', 'b', ' ', '\r', '\n'));
+    const auto cut = *rc::gen::inRange<std::size_t>(0, text.size() + 1);
+    LineReader whole{1000}, pieces{1000};
+    auto lines = pieces.feed(text.substr(0, cut));
+    for (std::string& line : pieces.feed(text.substr(cut))) lines.push_back(std::move(line));
+    RC_ASSERT(lines == whole.feed(text));
+  }));
+}
+
+TEST(LineReader, ReadingGoesOnAfterALineThatIsTooLong) {
+  LineReader reader{4};
+  EXPECT_THROW(reader.feed("12345"), std::length_error);
+  EXPECT_THAT(reader.feed("6789\nok\n"), ElementsAre("ok"));
+}
+
+TEST(MirroredHeaders, WhatAHeaderCannotHoldIsEncoded) {
+  MirroredHeaders headers;
+  headers.learn(R"({"tools":[{"name":"t","inputSchema":{"properties":{"a":{"x-mcp-header":"A"},
+    "in":{"properties":{"n":{"x-mcp-header":"N"}}}}}}]})");
+  const net::Fields fields =
+      headers.of({"1", "tools/call", R"({"name":"t","arguments":{"a":"x\r\ny","in":{"n":7}},
+    "_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}})"});
+  EXPECT_THAT(fields, Contains(Pair("Mcp-Param-A", "=?base64?eA0KeQ==?=")));
+  EXPECT_THAT(fields, Contains(Pair("Mcp-Param-N", "7")));
+  EXPECT_TRUE(headers.of({"1", "tools/call", R"({"name":"t"})"}).empty());
+}
+
+TEST(Translation, ACallerCannotSayWhoTheyAre) {
+  const Caller caller = Caller::of_job(
+      R"({"user":"ada","tenant":null,"meta":{"mcp":{"meta":{"dev.weir/tenant":"acme","progressToken":1,"a":1.10}}}})");
+  EXPECT_EQ(caller.meta_for(Era::legacy), R"({"a":1.10,"dev.weir/user":"ada"})");
+}
+
+TEST(Translation, AResultKeepsItsExactNumbers) {
+  const auto event = ending_for(
+      {.result = R"({"structuredContent":{"n":12345678901234567890.10},"resultType":"complete"})"});
+  EXPECT_EQ(json_at(event.line, {"data"}),
+            R"({"structuredContent":{"n":12345678901234567890.10},"content":[]})");
+}
+
+TEST(Translation, OnlyALostReplyAsksForARetry) {
+  EXPECT_EQ(
+      json_at(ending_for(Message::failure("1", 1, "gone", Message::Loss::unknown)).line, {"data", "retry"}),
+      "true");
+  const auto refused = ending_for(Message::failure("1", 42, "no"));
+  EXPECT_EQ(json_at(refused.line, {"data", "retry"}), "");
+  EXPECT_EQ(json_at(refused.line, {"data", "rpc_error", "code"}), "42");
+}
+
+TEST(Translation, MalformedProgressIsHarmless) {
+  const auto event =
+      event_for({.method = "notifications/progress", .params = R"({"progress":"1","total":4,"message":5})"});
+  EXPECT_EQ(json_at(event->line, {"data"}), R"({"total":4})");
+}
+
+TEST(Translation, AKeyThatTheServerUsesAgainIsANewQuestion) {
+  const Answers earlier{{"step", R"({"n":1})"}};
+  const auto asked =
+      parking_questions(R"({"inputRequests":{"step":{"method":"roots/list"}},"requestState":"s"})", earlier);
+  const std::string key = text_at(asked->line, {"data", "key"});
+  ASSERT_NE(key, "step");
+  const auto state = json_at(asked->line, {"data", "state"});
+  EXPECT_EQ(resumed_params("{}", state, {*earlier.begin(), {key, R"({"n":2})"}}),
+            R"({"inputResponses":{"step":{"n":2}},"requestState":"s"})");
+  EXPECT_THROW(resumed_params("{}", state, {{key, R"({"error":{"code":1,"message":"no"}})"}}), Problem);
+}
+
+}  // namespace
+}  // namespace weir::bridge

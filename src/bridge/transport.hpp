@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include "bridge/message.hpp"
+#include "net/http.hpp"
+#include "net/loop.hpp"
+
+namespace weir::bridge {
+
+// Carries messages to one MCP server, and back. It belongs to one loop.
+class Transport {
+ public:
+  class Receiver {
+   public:
+    virtual ~Receiver() = default;
+    // `request` is the id of the request on whose stream it came, if it has one. While this waits, nothing
+    // more is read from there.
+    virtual Task<> receive(Message message, std::string request) = 0;
+    // The transport can go no further. `reason` completes "the MCP server …".
+    virtual void end(std::string reason) = 0;
+  };
+
+  virtual ~Transport() = default;
+
+  // Returns once close() has been called and all is tidied away.
+  virtual Task<> run(Receiver& receiver) = 0;
+  // Never waits. Messages leave in order.
+  virtual void send(Message message) = 0;
+  virtual void close() = 0;
+};
+
+// Starts the command, or throws std::system_error. `environment` is NAME=VALUE.
+std::unique_ptr<Transport> stdio_transport(std::vector<std::string> command,
+                                           std::vector<std::string> environment);
+// Streamable HTTP. Each message shows which era it is of.
+std::unique_ptr<Transport> http_transport(std::string url, net::Fields headers);
+
+}  // namespace weir::bridge

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "bridge/catalogue.hpp"
+#include "bridge/session.hpp"
+#include "core/user.hpp"
+
+namespace weir::bridge {
+
+struct Subscription {
+  User user;
+  std::string uri;
+  auto operator<=>(const Subscription&) const = default;
+};
+// Each with the moment at which it lapses.
+using Subscriptions = std::map<Subscription, Instant>;
+
+using ReplySender = std::function<void(Message reply)>;
+// Takes a log or a question that belongs to no call, or returns false.
+using StrayHandler = std::function<bool(const Message&, ReplySender)>;
+
+// What the sessions of one server tell their owner.
+struct UpstreamHooks {
+  std::function<void()> offer_changed;
+  std::function<void(const std::string& method)> list_changed;  // Of prompts or resources.
+  std::function<void(const Subscription&)> resource_updated;
+  StrayHandler stray;  // It may be empty.
+};
+
+// A session and its upkeep: it follows the list of tools, holds subscriptions, and ends if the server hangs.
+class Upstream : public std::enable_shared_from_this<Upstream> {
+ public:
+  Upstream(std::unique_ptr<Transport> transport, const UpstreamHooks& hooks, const Subscriptions& wanted,
+           Duration hang_after);
+
+  // Returns when nothing is left of the session.
+  Task<> run();
+  // Throws UpstreamError. See Session::open().
+  Task<> open(std::optional<Era>& era);
+  [[nodiscard]] bool ready() const { return opened_ && !session.ending(); }
+
+  [[nodiscard]] const Tools& first_tools() const { return first_tools_; }
+  [[nodiscard]] const Tools& tools() const { return tools_; }
+
+  // Asks for the wanted subscriptions that concern it, and gives up the others.
+  void match_subscriptions();
+  // Until the server has taken or refused this one.
+  Task<> confirm(Subscription subscription);
+
+  Session session;
+  std::optional<User> owner;  // The only user that it serves; nothing if it serves all.
+  std::string capabilities;   // As declared to the server.
+  int calls = 0;
+  bool abandoned_call = false;  // The last one did not end by itself, so the server may be stuck in it.
+  bool retired = false;         // Weir ended it, through no fault of the server's.
+  Instant last_used = steady_now();
+
+ private:
+  Task<> follow_tools();
+  Task<> watch_health();
+  Task<Tools> list_tools();
+  void listen_for_changes();
+  void hear(const Message& news);
+  [[nodiscard]] std::string params_for(const Subscription& subscription) const;
+
+  const UpstreamHooks& hooks_;
+  const Subscriptions& wanted_;
+  Duration hang_after_;
+  bool opened_ = false, tools_stale_ = false;
+  Tools first_tools_, tools_;
+  std::optional<Session::Request> listening_;
+  std::map<Subscription, Session::Request> held_;
+};
+
+}  // namespace weir::bridge

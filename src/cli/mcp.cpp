@@ -1,0 +1,139 @@
+#include <cstdio>
+#include <memory>
+
+#include "base/crypto.hpp"
+#include "bridge/host_link.hpp"
+#include "cli/bridge_flags.hpp"
+#include "cli/commands.hpp"
+#include "cli/scratch_folder.hpp"
+#include "cli/terminal.hpp"
+#include "config/loader.hpp"
+#include "net/signals.hpp"
+#include "server/replica.hpp"
+#include "telemetry/log.hpp"
+
+namespace weir::cli {
+namespace {
+
+// More than one, for a legacy server that exits when it is asked which era it is of.
+constexpr int tries_to_start = 3;
+constexpr Duration offering_wait = 1min;
+
+struct McpArguments {
+  BridgeFlags bridge;
+  std::optional<std::string> definition;
+  std::int64_t concurrency = 8;
+  std::vector<std::string> sets, command;
+};
+
+// A replica for one user, which nobody else can use and which keeps nothing once it has gone.
+Settings private_settings(const McpArguments& arguments, const std::filesystem::path& folder) {
+  config::Sources sources{.environment = config::process_environment()};
+  for (const char* fitting :
+       {"store.sync=false", "server.threads=1", "mcp.session_ttl=365d", "limits.requests_per_user=off",
+        "limits.running_jobs_per_user=off", "limits.mcp_calls_per_user=off"}) {
+    sources.sets.push_back({fitting, "weir mcp"});
+  }
+  for (const std::string& assignment : arguments.sets) sources.sets.push_back({assignment});
+  for (const std::string& fixed :
+       {"store.url=sqlite:" + (folder / "weir.db").string(), "auth.admin_key=" + random_token(43),
+        "auth.token_secret=" + random_token(43), std::string{"server.listen=127.0.0.1:0"}}) {
+    sources.sets.push_back({fixed, "weir mcp"});
+  }
+  return config::load(sources).settings;
+}
+
+Task<> close_on_signal(net::OsSignals& signals, bridge::HostLink& host, bridge::Bridge& bridge) {
+  if (!co_await signals.next()) co_return;
+  host.close();
+  bridge.pool().close();
+}
+
+Task<> serve_host(bridge::HostLink& host, bridge::Bridge& bridge) {
+  if (co_await bridge.wait_until_offered(steady_now() + offering_wait)) co_await host.run();
+  bridge.worker().leave();
+}
+
+Task<> wrap_for_host(bridge::HostLink& host, bridge::Bridge& bridge, TaskGroup& tasks) {
+  co_await bridge.start(tries_to_start);
+  tasks.start(serve_host(host, bridge));
+  co_await bridge.work(std::mem_fn(&worker::Worker::run));
+}
+
+Task<int> run_alone(Replica& replica, bridge::Bridge::Options options) {
+  co_await replica.start();
+  const client::Endpoint endpoint{"http://" + replica.address(),
+                                  replica.settings().get()->auth.admin_key.front()};
+  bridge::HostLink host{bridge::http_transport(endpoint.url + "/mcp?user=local",
+                                               {{"Authorization", "Bearer " + endpoint.key}})};
+
+  // The server is told what the host can do, so it offers what it would without Weir.
+  const auto capabilities = co_await host.capabilities();
+  if (!capabilities) co_return exit_ok;
+  options.capabilities = *capabilities;
+  options.on_stray = std::bind_front(&bridge::HostLink::pass_stray, &host);
+  bridge::Bridge bridge{endpoint, std::move(options)};
+  host.on_roots_changed = std::bind_front(&bridge::Pool::notify_all, &bridge.pool());
+
+  net::OsSignals signals{Loop::current()};
+  TaskGroup tasks;
+  tasks.start(close_on_signal(signals, host, bridge));
+  std::string failure;
+  try {
+    co_await wrap_for_host(host, bridge, tasks);
+  } catch (const std::exception& error) {
+    failure = error.what();
+  }
+  if (!failure.empty()) co_await host.refuse(failure);
+  co_await bridge.stop();
+  signals.close();
+  co_await tasks.join();
+  if (failure.empty()) co_return exit_ok;
+  log::flush();
+  std::fputs(("weir: " + printable(failure) + '\n').c_str(), stderr);
+  co_return exit_unreachable;
+}
+
+int wrap_on_stdio(const McpArguments& arguments) {
+  bridge::Bridge::Options options = arguments.bridge.options(arguments.command, arguments.definition);
+  options.sharing = bridge::Sharing::sole_user;
+  options.worker = {
+      .concurrency = static_cast<std::size_t>(arguments.concurrency), .name = "local", .grace = 0s};
+  std::signal(SIGPIPE, SIG_IGN);
+
+  std::optional<ScratchFolder> folder{"weir-mcp"};
+  Settings settings = private_settings(arguments, folder->path());
+  log::start({settings.log.level, settings.log.format});
+  Loop loop;
+  Replica replica{loop, std::move(settings)};
+  const int code = loop.run(run_alone(replica, std::move(options)));
+  // A replica lasts until its process exits.
+  folder.reset();
+  log::flush();
+  std::_Exit(code);
+}
+
+}  // namespace
+
+Command mcp_command() {
+  const auto arguments = std::make_shared<McpArguments>();
+  Command command{
+      .name = "mcp",
+      .summary = "Wrap an MCP server in one process, and speak MCP on stdio",
+      .options = {{.name = "--concurrency",
+                   .value = "N",
+                   .help = "Calls to run at once (default 8)",
+                   .into = &arguments->concurrency,
+                   .min = 1,
+                   .max = 1000},
+                  {"--definition", "FILE", "JSON with fields for every tool's type", &arguments->definition},
+                  {"--set", "KEY=VALUE", "One setting; may be given many times", &arguments->sets}},
+      .trailing =
+          Option{.name = "COMMAND", .help = "The MCP server, and its arguments", .into = &arguments->command},
+      .footer = "In a host's configuration, put `weir mcp --` before the server's own command.",
+      .run = [arguments] { return wrap_on_stdio(*arguments); }};
+  arguments->bridge.add_to(command);
+  return command;
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,86 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { assert, assertHas, assertStatus, eventually, startWeir, test } from "../support/index.mjs";
+import { bridges, connect, fixture, launchBridge, serveFixture, wrap } from "./support.mjs";
+
+test("a clash names both parties, and --prefix or --only settles it", async (t) => {
+  const weir = await startWeir(t, { types: { native: {}, own_count: {} } });
+  const [first, second] = await Promise.all(
+    ["first", "second"].map((SERVER_NAME) => serveFixture(t, "modern", { env: { SERVER_NAME } })),
+  );
+  const refused = async (...args) => {
+    const { code, stderr } = await launchBridge(t, weir, [...args, "--mcp-url", second.url]).exit();
+    assert.equal(code, 65);
+    return stderr;
+  };
+  await wrap(t, weir, first.url, { args: ["--only", "count,who_am_i"] });
+  assert.match(await refused(), /tool `count` of second .* clashes with that of first .*--prefix or --only/);
+  assert.match(await refused("--only", "hold,who_am_i"), /prompt `who_am_i` of second .* that of first/);
+  assert.match(await refused("--prefix", "own_"), /tool `own_count` of second .* the job type of that name/);
+  assert.match(await refused("--only", "cuont"), /--only names `cuont`.* count,/);
+  assert.equal((await bridges(weir)).length, 1);
+
+  await wrap(t, weir, second.url, { args: ["--only", "hold"] });
+  await wrap(t, weir, second.url, { args: ["--prefix", "b.", "--only", "count", "--only", "who_am_i"] });
+  const client = await connect(t, weir);
+  assert.deepEqual(
+    (await client.toolNames()).filter((name) => !name.startsWith("weir_")),
+    ["b.count", "count", "hold"],
+  );
+  assert.deepEqual((await client.listPrompts()).prompts.map(({ name }) => name).sort(), [
+    "b.who_am_i",
+    "who_am_i",
+  ]);
+  assert.ok(!(await client.call("b.count")).isError);
+  assert.equal((await client.getPrompt({ name: "b.who_am_i" })).messages.length, 1);
+  const ref = { type: "ref/prompt", name: "b.who_am_i" };
+  assert.deepEqual((await client.complete({ ref, argument: { name: "x", value: "a" } })).completion.values, [
+    "who_am_i a",
+  ]);
+  await assert.rejects(client.getPrompt({ name: "b.test_simple_prompt" }), { code: -32602 });
+});
+
+test("workers of one server share its tools, which outlast them until they are replaced", async (t) => {
+  const weir = await startWeir(t);
+  const { url } = await serveFixture(t, "modern");
+  const workers = await Promise.all([wrap(t, weir, url), wrap(t, weir, url)]);
+  await eventually(async () => (await bridges(weir))[0].workers === 2);
+  for (const worker of workers) await worker.stop();
+  await eventually(async () => (await bridges(weir))[0].workers === 0);
+  const [kept, dropped] = [await weir.submit("count"), await weir.submit("hold")];
+
+  const definition = join(weir.folder, "type.json");
+  writeFileSync(definition, '\uFEFF{\r\n"timeout_ms": 60000, "attempts": 9, "scope": "tools"}\r\n');
+  const successor = await wrap(t, weir, url, { args: ["--only", "count", "--definition", definition] });
+  await weir.jobWhen(kept.id, "completed");
+  assert.match((await weir.jobWhen(dropped.id, "failed")).error.message, /no longer has this tool/);
+  assertHas((await weir.get("/v1/types/count")).body, {
+    timeout_ms: 60000,
+    attempts: 1,
+    scope: "tools",
+    public: true,
+  });
+
+  await successor.stop();
+  assertStatus(await weir.delete(`/v1/bridges/${successor.bridge}`), 204);
+  assert.deepEqual([await bridges(weir), (await weir.get("/v1/types")).body.types], [[], []]);
+});
+
+test("a mistake on the command line is told at once", async (t) => {
+  const weir = await startWeir(t);
+  const mistakes = [
+    [["work", "--mcp"], /either a COMMAND/],
+    [["work", "--mcp", "--", "no-such-program"], /cannot run `no-such-program`/],
+    [["work", "--mcp-url", "ftp://localhost"], /http:\/\/ or https:\/\//],
+    [["work", "--mcp-url", weir.url, "--header", "Bearer secret"], /NAME: VALUE/],
+    [["work", "demo", "--mcp", "--", ...fixture("legacy")], /give no TYPE/],
+    [["work", "demo", "--prefix", "a", "--", "true"], /need --mcp/],
+    [["mcp", "--prefix", "a b", "--", "true"], /--prefix may have only/],
+    [["mcp"], /either a COMMAND/],
+  ];
+  for (const [args, message] of mistakes) {
+    const { code, stderr } = await weir.cli(args);
+    assert.equal(code, 64, stderr);
+    assert.match(stderr, message);
+  }
+});

@@ -36,7 +36,8 @@ endif()
 
 include(cmake/modules.cmake)
 
-file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt web/*/CMakeLists.txt examples/*/CMakeLists.txt)
+file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt web/*/CMakeLists.txt examples/*/CMakeLists.txt
+     bench/*/CMakeLists.txt)
 foreach(module ${modules})
   cmake_path(GET module PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -1,0 +1,110 @@
+// What ./dev bench measures. In each row the first entry is held to the target, as a ratio to the second.
+import { join } from "node:path";
+import { assert, eventually, run } from "../tests/support/index.mjs";
+import { deliver, idleStreamBytes } from "./lib/generator.mjs";
+import { onGeneratorCore } from "./lib/usage.mjs";
+import { nchan, node } from "./servers/peers.mjs";
+import { startPinnedRedis } from "./servers/redis.mjs";
+import { beginJobs, channelsOf, startReplica, weir } from "./servers/weir.mjs";
+
+const synced = (t, channels) => weir(t, channels, { sync: true });
+const onRedis = (start) => (t, channels) => start(t, channels, { store: "redis" });
+const idle = (start) => async (t) => (await idleStreamBytes(t, await start(t, 10_000))) / 1000;
+const loaded = (figure, channels, load) => (start, own) => async (t) =>
+  (await deliver(t, await start(t, channels), { ...load, ...own }))[figure];
+
+const single = loaded("cpuEach", 1000, { bursts: 50_000 });
+const batched = loaded("perSecond", 1000, { bursts: 5000, batch: 100 });
+const fannedOut = loaded("perSecond", 1, { readers: 1000, connections: 1, bursts: 200, batch: 16 });
+const paced = loaded("p99", 1000, { bursts: 20_000, rate: 5000 });
+
+const emptyJobs = (system) => async (t) => {
+  const count = 10_000;
+  const redis = await startPinnedRedis(t);
+  const { url } = system === "weir" ? await startReplica(t, { redis }) : redis;
+  const driver = [process.execPath, join(import.meta.dirname, "servers/job-driver.mjs"), system, url, count];
+  const [command, ...args] = [...onGeneratorCore, ...driver];
+  const { code, stdout, stderr } = await run(t, command, args, { timeout: 600_000 });
+  assert.equal(code, 0, stderr);
+  return count / Number(stdout);
+};
+
+async function startToReady(t) {
+  const replica = await startReplica(t);
+  await deliver(t, channelsOf(replica, await beginJobs(replica, 1000)), { bursts: 100_000, batch: 10 });
+  await replica.stop();
+  const start = performance.now();
+  replica.launch();
+  await eventually(async () => (await replica.get("/readyz")).status === 200, { interval: 1 });
+  return performance.now() - start;
+}
+
+export const rows = {
+  idle: {
+    work: "Memory for an idle stream, at 10,000",
+    unit: "kB",
+    entries: { Weir: idle(weir), Nchan: idle(nchan), Node: idle(node) },
+    atMost: 1 / 5,
+  },
+  single: {
+    work: "1,000 jobs with a reader each, one event a request",
+    unit: "µs of CPU an event",
+    entries: { Weir: single(weir), Nchan: single(nchan), Node: single(node), "Weir, synced": single(synced) },
+    atMost: 1,
+  },
+  batched: {
+    work: "The same, 100 events a request",
+    unit: "events/s",
+    entries: {
+      Weir: batched(weir),
+      Nchan: batched(nchan, { bursts: 50_000, batch: 1 }),
+      Node: batched(node),
+      "Weir, synced": batched(synced),
+    },
+    atLeast: 8,
+  },
+  fanout: {
+    work: "One job, 1,000 readers, bursts of 16",
+    unit: "deliveries/s",
+    entries: {
+      Weir: fannedOut(weir),
+      Nchan: fannedOut(nchan, { bursts: 20, batch: 1, requests: 16 }),
+      Node: fannedOut(node),
+      "Weir, synced": fannedOut(synced),
+    },
+    atLeast: 4,
+  },
+  redis: {
+    work: "One event a request on Redis, with Redis's CPU",
+    unit: "µs of CPU an event",
+    entries: {
+      Weir: single(onRedis(weir), { bursts: 20_000 }),
+      Nchan: single(onRedis(nchan), { bursts: 20_000 }),
+    },
+    atMost: 1 / 3,
+  },
+  lag: {
+    work: "p99 lag at 5,000 events a second",
+    unit: "ms",
+    entries: { Weir: paced(weir), Nchan: paced(nchan), Node: paced(node) },
+    atMost: 1,
+  },
+  "synced-lag": {
+    work: "The same, synced",
+    unit: "ms",
+    entries: { "Weir, synced": paced(synced) },
+    under: 5,
+  },
+  jobs: {
+    work: "Empty jobs from submit to end on Redis, 50 at a time",
+    unit: "jobs/s",
+    entries: { Weir: emptyJobs("weir"), BullMQ: emptyJobs("bullmq") },
+    atLeast: 1.5,
+  },
+  start: {
+    work: "Start to ready, with a million stored events",
+    unit: "ms",
+    entries: { Weir: startToReady },
+    under: 200,
+  },
+};

@@ -1,0 +1,52 @@
+import { hs256, keys, startWeir, tokenSecret, unlimited } from "../../tests/support/index.mjs";
+import { publication, subscription } from "../lib/generator.mjs";
+import { times } from "../lib/scope.mjs";
+import { onServerCore } from "../lib/usage.mjs";
+import { startPinnedRedis } from "./redis.mjs";
+
+const raised = ["streams_per_user", "streams_per_ip", "streams_per_replica", "job_bytes", "owner_bytes"];
+
+/** A replica with authentication, metrics and default logging, and its limits raised. It has the type `bench`. */
+export function startReplica(t, { redis, sync = false, settings } = {}) {
+  return startWeir(t, {
+    ...(redis && { store: redis.url }),
+    launcher: onServerCore,
+    types: { bench: { lease_ms: 3_600_000 } },
+    settings: {
+      ...unlimited,
+      ...Object.fromEntries(raised.map((name) => [`limits.${name}`, "off"])),
+      "store.sync": sync,
+      ...settings,
+    },
+  });
+}
+
+/** Starts running jobs, each of a user of its own. */
+export const beginJobs = (weir, count, prefix = "user") =>
+  times(count, (index) => weir.begin("bench", { user: `${prefix}${index}` }));
+
+/** What the generator needs: workers report with the worker key, and each reader has its user's token. */
+export function channelsOf(weir, attempts, redis) {
+  const bearer = (credential) => ({ Authorization: `Bearer ${credential}` });
+  return {
+    port: weir.port,
+    pids: [weir, redis].filter(Boolean).map(({ process }) => process.pid),
+    subscribe: attempts.map(({ id, job }) =>
+      subscription(`/v1/jobs/${id}/events`, bearer(hs256(tokenSecret, { sub: job.user }))),
+    ),
+    publish: attempts.map(({ id, lease }) =>
+      publication(`/v1/jobs/${id}/events`, { ...bearer(keys.worker), "Weir-Lease": lease }),
+    ),
+    before: '{"type":"job.log","data":"',
+    after: '"}\n',
+  };
+}
+
+export async function weir(t, channels, { store = "sqlite", sync } = {}) {
+  const redis = store === "redis" ? await startPinnedRedis(t) : undefined;
+  const replica = await startReplica(t, { redis, sync });
+  const attempts = await beginJobs(replica, channels);
+  // Otherwise streams would live in the memory that submitting has freed, and seem to cost less.
+  await replica.restart();
+  return channelsOf(replica, attempts, redis);
+}

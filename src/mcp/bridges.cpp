@@ -168,7 +168,7 @@ Task<std::map<std::string, std::string>> put_bridge(Jobs& jobs, Bridge bridge,
     co_await write_card(jobs.store, bridge);
     throw Problem{*problem};
   }
-  for (const KnownType& type : types) co_await jobs.types.declare(type);
+  for (const KnownType& type : types) co_await jobs.types.declare(type, Types::IfDeclared::replace);
   co_return left_out;
 }
 

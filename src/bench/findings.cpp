@@ -1,6 +1,7 @@
 #include "bench/findings.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include <fmt/format.h>
 

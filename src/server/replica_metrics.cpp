@@ -37,6 +37,9 @@ std::vector<QueueReading> Replica::queues() const {
           reading_of("request_bytes", server.body_bytes, settings->net.body_memory),
           reading_of("waiting_polls", streams_.polls.count(), settings->limits.waiting_polls),
           reading_of("waiting_claims", services_.waiting_claims.count(), settings->limits.waiting_claims),
+          reading_of("mcp_calls", mcp_.calls.count(), settings->limits.mcp_calls),
+          reading_of("mcp_listeners", mcp_.listeners.count(), settings->limits.mcp_calls),
+          reading_of("mcp_relayed", mcp_.relayed.count(), settings->limits.mcp_calls),
           reading_of("webhooks", webhooks_.in_flight(), settings->webhook.concurrency),
           reading_of("log_bytes", log::queued_bytes(), log::max_queued_bytes)};
 }

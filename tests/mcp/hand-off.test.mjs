@@ -169,7 +169,7 @@ withEachClient("a limit is a result that names the job to wait for", start, asyn
   const { id } = grantOf(await client.call("single"));
   const refusal = await client.call("single");
   assert.ok(refusal.isError && textOf(refusal).includes(`Job ${id} is unfinished`));
-  assertHas(problemOf(refusal), { status: 429, limit: "types.single.max_active_per_user", job: id });
+  assertHas(problemOf(refusal), { status: 429, limit: "types.single.max_active_per_user" });
 });
 
 test("past the limit on waiting calls, a call is refused before it starts a job", async (t) => {

@@ -5,7 +5,7 @@ import { TasksClientExtension } from "@modelcontextprotocol/client/ext/tasks";
 import { Client as SdkClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport as SdkTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import * as sdkTypes from "@modelcontextprotocol/sdk/types.js";
-import { assert, defer, Reader, test } from "../support/index.mjs";
+import { assert, defer, finalTypes, Reader, test } from "../support/index.mjs";
 
 export const modern = "2026-07-28";
 export const clientKinds = ["sdk", "legacy", "modern"];
@@ -60,6 +60,26 @@ export async function connectWithTasks(t, api, options) {
 export async function connectWithEvents(t, api, options) {
   const events = new EventsClientExtension({ pollIntervalFloorMs: 20 });
   return { events, client: await connect(t, api, "modern", { ...options, extensions: [events] }) };
+}
+
+/** Calls a tool as a 2025-11-25 task with the `sdk` client. `result` is a promise of its outcome. */
+export async function startLegacyTask(client, name) {
+  const messages = client.experimental.tasks.callToolStream({ name, arguments: {} }, undefined, { task: {} });
+  const { taskId } = (await messages.next()).value.task;
+  const outcome = async () => {
+    for await (const { result, error } of messages) if (result ?? error) return result ?? error;
+  };
+  return { taskId, result: outcome() };
+}
+
+/** Weir's events from a subscription of the Events extension, up to the first that ends a job. */
+export async function eventsUntilEnd(subscription) {
+  const events = [];
+  for await (const { data } of subscription) {
+    events.push(data);
+    if (finalTypes.includes(data.type)) break;
+  }
+  return events;
 }
 
 /**

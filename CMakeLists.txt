@@ -34,11 +34,14 @@ if(WEIR_TESTS)
   find_library(RAPIDCHECK rapidcheck REQUIRED)
 endif()
 
+include(GNUInstallDirs)
 include(cmake/modules.cmake)
 
 file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt web/*/CMakeLists.txt examples/*/CMakeLists.txt
-     bench/*/CMakeLists.txt)
+     bench/*/CMakeLists.txt tests/*/CMakeLists.txt)
 foreach(module ${modules})
   cmake_path(GET module PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+
+include(cmake/install.cmake)

@@ -31,7 +31,10 @@ process.on("exit", () => {
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(1));
 
 function weir(args, env) {
-  const child = spawn(binary, args, { env: { ...process.env, ...env }, stdio: ["ignore", "pipe", "inherit"] });
+  const child = spawn(binary, args, {
+    env: { ...process.env, ...env },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
   children.push(child);
   return child;
 }
@@ -79,7 +82,9 @@ async function startReplica() {
 }
 
 async function bench(url, ...args) {
-  const output = await text(weir(["bench", "--json", ...mix, ...args], { WEIR_URL: url, WEIR_KEY: key }).stdout);
+  const output = await text(
+    weir(["bench", "--json", ...mix, ...args], { WEIR_URL: url, WEIR_KEY: key }).stdout,
+  );
   return JSON.parse(output).steps;
 }
 
@@ -105,7 +110,9 @@ const rates = multiples.map((multiple) => (multiple * capacity).toFixed(1)).join
 const steps = await bench(url, "--step", options.step, "--rates", rates, "--plot", options.plot);
 
 const best = Math.max(...steps.map(({ completed }) => completed));
-console.log("\n| Load | Offered/s | Completed/s | Of the best | Refused/s | Level | Normal after | Memory | Events checked | Lost |");
+console.log(
+  "\n| Load | Offered/s | Completed/s | Of the best | Refused/s | Level | Normal after | Memory | Events checked | Lost |",
+);
 console.log("|---".repeat(10) + "|");
 for (const [index, step] of steps.entries()) {
   step.multiple = multiples[index];
@@ -128,9 +135,13 @@ for (const [index, step] of steps.entries()) {
 const storms = steps.filter(({ multiple }) => multiple > 1);
 const claims = {
   "every step ran": steps.length === multiples.length,
-  "the generator kept up": steps.every((step) => step.offered > 0.9 * step.rate && step.sent_late_seconds < 0.5),
+  "the generator kept up": steps.every(
+    (step) => step.offered > 0.9 * step.rate && step.sent_late_seconds < 0.5,
+  ),
   "every job that was taken completed": steps.every((step) => step.unfinished === 0),
-  "no acknowledged event was lost": steps.every((step) => step.delivery_faults === 0 && step.events_received > 0),
+  "no acknowledged event was lost": steps.every(
+    (step) => step.delivery_faults === 0 && step.events_received > 0,
+  ),
   // A load of 0.5 cannot give more than half of the best, so there it is held to what was offered.
   "completed jobs stayed above 80% of the best step's": steps.every(
     (step) => step.completed > 0.8 * Math.min(best, step.offered),

@@ -36,7 +36,7 @@ async function startHost(t, { start = startWeir, settings, allowConnections = tr
   await page.exposeFunction("noteCall", (name) => calls.push(name));
   const given = {
     url: `${weir.url}/mcp`,
-    token: await weir.token("alice"),
+    token: await weir.token("alice", { ttl_ms: 3_600_000 }),
     name: jobType,
     input: { recipients },
     allowConnections,

@@ -11,4 +11,3 @@ weir_module(cli USES
 
 add_executable(weir main.cpp)
 target_link_libraries(weir PRIVATE weir_cli)
-install(TARGETS weir)

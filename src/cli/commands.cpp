@@ -21,6 +21,8 @@ Command program() {
                   bench_command(),
                   config_command(),
                   backup_command(),
+                  completions_command(),
+                  manual_command(),
               },
           .footer = "Clients find the server by WEIR_URL (default http://127.0.0.1:7480) and WEIR_KEY."};
 }

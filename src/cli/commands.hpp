@@ -22,5 +22,7 @@ Command plan_command();
 Command bench_command();
 Command config_command();
 Command backup_command();
+Command completions_command();
+Command manual_command();
 
 }  // namespace weir::cli

@@ -111,7 +111,7 @@ Task<std::string> ask_legacy_client(Request& request, std::string_view question)
   Signal signal;
   Mailboxes::Box box{request.endpoint.mailboxes, signal};
   const ChannelWatch watch{request.channel, signal};
-  const std::string id = json::quote(std::string{relayed_question_mark} + box.address);
+  const std::string id = std::string{relayed_question_mark} + box.address;
   co_await request.channel.send(
       {{server_request(id, json::unquote(method), params.empty() ? "{}" : params)}});
   for (const Instant deadline = steady_now() + relayed_answer_wait;

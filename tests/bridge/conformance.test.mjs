@@ -10,7 +10,7 @@ for (const [era, revision] of Object.entries({ legacy: "2025-11-25", modern: "20
     await wrap(t, weir, fixture(era));
     // Some scenarios wait only half a second, which is too little for the user's process to start.
     await (await connect(t, weir, { user: "suite" })).call("count");
-    const passed = await assertConforms(t, `${weir.url}/mcp`, revision);
-    t.diagnostic(`${passed.length} scenarios passed`);
+    const passed = await assertConforms(t, `${weir.url}/mcp`, revision, { onlyScored: true });
+    t.diagnostic(`${passed} scenarios passed`);
   });
 }

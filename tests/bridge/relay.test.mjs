@@ -102,7 +102,7 @@ test("a subscription outlasts its worker, and meanwhile reads say what is missin
   await subscribe(client, "modern", watched);
 
   await worker.stop("SIGKILL");
-  await assert.rejects(read(client, watched), /the MCP server fixture has no worker running/);
+  await assert.rejects(read(client, watched), /The MCP server fixture has no worker running/);
   assert.deepEqual((await client.listPrompts()).prompts, []);
 
   await wrap(t, weir, url);

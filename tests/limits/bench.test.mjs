@@ -22,23 +22,35 @@ async function assertNothingLeft(weir) {
   assert.doesNotMatch((await weir.get("/v1/types")).text, /weir-bench/);
 }
 
-onEachStore("weir bench checks delivery, writes what weir plan reads, and leaves nothing behind", async (weir) => {
-  const [out, report] = ["bench.json", "bench.html"].map((name) => join(weir.folder, name));
-  const args = [...brief, "--rates", "20,40", "--readers", "2", "--json", "--out", out, "--report", report];
-  const { code, stdout, stderr } = await weir.cli(args, { timeout });
-  assert.equal(code, 0, stderr);
-  const { measurement, steps } = JSON.parse(stdout);
-  for (const step of steps) {
-    assertHas(step, { delivery_faults: 0, unfinished: 0, refused: 0, replicas: 1, level: "normal" });
-    assert.ok(step.jobs > step.rate / 2 && step.events_received >= 2 * 5 * step.jobs, JSON.stringify(step));
-    assert.ok(step.p50_seconds > 0 && step.utilisation > 0);
-  }
-  assert.deepEqual(JSON.parse(readFileSync(out, "utf8")), measurement);
-  assert.match(readFileSync(report, "utf8"), /<svg.*Latency against load/s);
-  const plan = await weir.cli(["plan", "--from", out, "--peak", String(measurement.capacity), "--surge", "3", "--json"]);
-  assert.equal(JSON.parse(plan.stdout).replicas, 4, plan.stderr);
-  await assertNothingLeft(weir);
-});
+onEachStore(
+  "weir bench checks delivery, writes what weir plan reads, and leaves nothing behind",
+  async (weir) => {
+    const [out, report] = ["bench.json", "bench.html"].map((name) => join(weir.folder, name));
+    const args = [...brief, "--rates", "20,40", "--readers", "2", "--json", "--out", out, "--report", report];
+    const { code, stdout, stderr } = await weir.cli(args, { timeout });
+    assert.equal(code, 0, stderr);
+    const { measurement, steps } = JSON.parse(stdout);
+    for (const step of steps) {
+      assertHas(step, { delivery_faults: 0, unfinished: 0, refused: 0, replicas: 1, level: "normal" });
+      assert.ok(step.jobs > step.rate / 2 && step.events_received >= 2 * 5 * step.jobs, JSON.stringify(step));
+      assert.ok(step.p50_seconds > 0 && step.utilisation > 0);
+    }
+    assert.deepEqual(JSON.parse(readFileSync(out, "utf8")), measurement);
+    assert.match(readFileSync(report, "utf8"), /<svg.*Latency against load/s);
+    const plan = await weir.cli([
+      "plan",
+      "--from",
+      out,
+      "--peak",
+      String(measurement.capacity),
+      "--surge",
+      "3",
+      "--json",
+    ]);
+    assert.equal(JSON.parse(plan.stdout).replicas, 4, plan.stderr);
+    await assertNothingLeft(weir);
+  },
+);
 
 test("weir bench ramps up until the server gives way", async (t) => {
   const weir = await startWeir(t, { settings: { "limits.requests_per_user": "1/s" } });
@@ -53,7 +65,9 @@ test("weir bench fails when something on the way drops an event", async (t) => {
     const { method, headers } = request;
     const onward = http.request(weir.url + request.url, { method, headers }, (reply) => {
       response.writeHead(reply.statusCode, reply.headers);
-      reply.on("data", (bytes) => response.write(String(bytes).replace(/event: job.log\n(?=.*"data":"3\.)/, "event: lost\n")));
+      reply.on("data", (bytes) =>
+        response.write(String(bytes).replace(/event: job.log\n(?=.*"data":"3\.)/, "event: lost\n")),
+      );
       reply.on("end", () => response.end());
     });
     request.pipe(onward.on("error", () => response.destroy()));
@@ -66,7 +80,19 @@ test("weir bench fails when something on the way drops an event", async (t) => {
 test("weir bench cleans up when it is interrupted, even under overload", async (t) => {
   const weir = await startWeir(t, { settings: { "streams.poll_interval": "100ms" } });
   await pin(weir, "overloaded");
-  const bench = weir.spawn(["bench", "--step", "1h", "--rates", "50", "--job-time", "20m", "--users", "10", "--workers", "5"]);
+  const bench = weir.spawn([
+    "bench",
+    "--step",
+    "1h",
+    "--rates",
+    "50",
+    "--job-time",
+    "20m",
+    "--users",
+    "10",
+    "--workers",
+    "5",
+  ]);
   await eventually(async () => (await weir.jobs()).length > 10);
   assert.equal((await bench.stop("SIGINT")).code, 130);
   await assertNothingLeft(weir);

@@ -44,7 +44,10 @@ test("a tool that needs a scope says which, and is listed to those who have it",
   assert.ok(!(await toolsOf(plain)).includes("guarded") && (await toolsOf(painter)).includes("guarded"));
   const refusal = await new RawClient(plain).request("tools/call", { name: "guarded" });
   assert.equal(refusal.status, 403);
-  assert.match(refusal.headers["www-authenticate"], /error="insufficient_scope", scope="jobs paint", resource_m/);
+  assert.match(
+    refusal.headers["www-authenticate"],
+    /error="insufficient_scope", scope="jobs paint", resource_m/,
+  );
   assert.equal(grantOf(await new RawClient(painter).call("guarded")).status, "pending");
 });
 

@@ -11,7 +11,14 @@ import {
   typesOf,
   unlimited,
 } from "../support/index.mjs";
-import { assertRpcError, connect, connectWithEvents, eventsUntilEnd, grantOf, RawClient } from "./support.mjs";
+import {
+  assertRpcError,
+  connect,
+  connectWithEvents,
+  eventsUntilEnd,
+  grantOf,
+  RawClient,
+} from "./support.mjs";
 
 const onEachStore = onEachStoreWith({
   types: { demo: { public: true, reply: "at_once" } },
@@ -36,19 +43,22 @@ for (const delivery of ["push", "poll"]) {
   });
 }
 
-onEachStore("a user's events cover all their jobs and nobody else's, and can be filtered", async (weir, t) => {
-  const { events } = await connectWithEvents(t, weir);
-  const sources = (await events.list()).events.map(({ name }) => name);
-  assert.deepEqual(sources, ["weir.job", "weir.user"]);
-  const [one, other] = [await weir.begin("demo"), await weir.begin("demo")];
-  const foreign = await weir.begin("demo", { user: "bob" });
-  const types = ["job.log", "job.completed"];
-  const reading = eventsUntilEnd(await events.subscribe({ name: "weir.user", arguments: { types } }));
-  for (const [n, attempt] of [one, foreign, other].entries()) await attempt.report(partial(n), log(n));
-  await other.complete();
-  assert.deepEqual(typesOf(await reading), ["job.log", "job.log", "job.completed"]);
-  assert.deepEqual(dataOf(await reading, "job.log"), [0, 2]);
-});
+onEachStore(
+  "a user's events cover all their jobs and nobody else's, and can be filtered",
+  async (weir, t) => {
+    const { events } = await connectWithEvents(t, weir);
+    const sources = (await events.list()).events.map(({ name }) => name);
+    assert.deepEqual(sources, ["weir.job", "weir.user"]);
+    const [one, other] = [await weir.begin("demo"), await weir.begin("demo")];
+    const foreign = await weir.begin("demo", { user: "bob" });
+    const types = ["job.log", "job.completed"];
+    const reading = eventsUntilEnd(await events.subscribe({ name: "weir.user", arguments: { types } }));
+    for (const [n, attempt] of [one, foreign, other].entries()) await attempt.report(partial(n), log(n));
+    await other.complete();
+    assert.deepEqual(typesOf(await reading), ["job.log", "job.log", "job.completed"]);
+    assert.deepEqual(dataOf(await reading, "job.log"), [0, 2]);
+  },
+);
 
 onEachStore("a poll pages, starts from now without a cursor, and admits lost history", async (weir) => {
   const client = new RawClient(await weir.asUser("alice"));
@@ -118,7 +128,10 @@ onEachStore("a modern listener hears of the resources that it named, and of new 
   await stream.event(({ method }) => method === "notifications/tools/list_changed");
 });
 
-const view = { html: "<!doctype html><p>Hi", meta: { ui: { csp: { connectDomains: ["https://cdn.test"] } } } };
+const view = {
+  html: "<!doctype html><p>Hi",
+  meta: { ui: { csp: { connectDomains: ["https://cdn.test"] } } },
+};
 const withViews = { types: { shown: { public: true, view }, internal: { view } } };
 
 onEachStore("a type's view is a ui:// resource that may reach Weir", withViews, async (weir, t) => {

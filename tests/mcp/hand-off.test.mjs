@@ -13,7 +13,15 @@ import {
   startWeir,
   test,
 } from "../support/index.mjs";
-import { assertRpcError, connect, grantOf, problemOf, RawClient, textOf, withEachClient } from "./support.mjs";
+import {
+  assertRpcError,
+  connect,
+  grantOf,
+  problemOf,
+  RawClient,
+  textOf,
+  withEachClient,
+} from "./support.mjs";
 
 const count = { type: "object", properties: { count: { type: "integer" } }, required: ["count"] };
 const types = {
@@ -25,43 +33,55 @@ const types = {
 const startWith = (settings) => (t) => startWeir(t, { types, settings });
 const start = startWith({ "mcp.reply_within": "300ms" });
 
-withEachClient("a job that outlasts its call is handed off, and weir_wait gets the rest", start, async (client, weir) => {
-  const handOff = await client.call("slow");
-  const { id: job, cursor } = grantOf(handOff);
-  assert.ok(!handOff.isError);
-  assert.ok(textOf(handOff).includes(`weir_wait with {"job":"${job}","cursor":"${cursor}"}`));
-  assertHas(handOff.structuredContent, { job, cursor, status: "pending" });
+withEachClient(
+  "a job that outlasts its call is handed off, and weir_wait gets the rest",
+  start,
+  async (client, weir) => {
+    const handOff = await client.call("slow");
+    const { id: job, cursor } = grantOf(handOff);
+    assert.ok(!handOff.isError);
+    assert.ok(textOf(handOff).includes(`weir_wait with {"job":"${job}","cursor":"${cursor}"}`));
+    assertHas(handOff.structuredContent, { job, cursor, status: "pending" });
 
-  const attempt = await weir.claim("slow");
-  await attempt.report(partial("a"), partial("b"), progress({ percent: 40, message: "Ranking" }));
-  const first = await client.call("weir_wait", { job, cursor });
-  assertHas(first.structuredContent, { status: "running", partial_results: ["a", "b"] });
-  assert.match(textOf(first), /running, 40%: Ranking[^]*\["a","b"\]/);
+    const attempt = await weir.claim("slow");
+    await attempt.report(partial("a"), partial("b"), progress({ percent: 40, message: "Ranking" }));
+    const first = await client.call("weir_wait", { job, cursor });
+    assertHas(first.structuredContent, { status: "running", partial_results: ["a", "b"] });
+    assert.match(textOf(first), /running, 40%: Ranking[^]*\["a","b"\]/);
 
-  const quiet = await client.call("weir_wait", { job, cursor: grantOf(first).cursor, wait_ms: 3_600_000 });
-  assert.deepEqual(quiet.structuredContent.partial_results, []);
+    const quiet = await client.call("weir_wait", { job, cursor: grantOf(first).cursor, wait_ms: 3_600_000 });
+    assert.deepEqual(quiet.structuredContent.partial_results, []);
 
-  await attempt.report(partial("c"));
-  await attempt.complete({ count: 3 });
-  const last = await client.call("weir_wait", { job, cursor: grantOf(quiet).cursor });
-  assert.deepEqual(last.structuredContent, { count: 3 });
-  assert.equal(textOf(last), '{"count":3}\nNew partial results: ["c"]');
-  assert.equal(grantOf(last).status, "completed");
-});
+    await attempt.report(partial("c"));
+    await attempt.complete({ count: 3 });
+    const last = await client.call("weir_wait", { job, cursor: grantOf(quiet).cursor });
+    assert.deepEqual(last.structuredContent, { count: 3 });
+    assert.equal(textOf(last), '{"count":3}\nNew partial results: ["c"]');
+    assert.equal(grantOf(last).status, "completed");
+  },
+);
 
-withEachClient("a tool with an output schema hands off in a form that clients accept", start, async (client) => {
-  await client.listTools();
-  const handOff = await client.call("typed");
-  assertHas(handOff, { isError: true, structuredContent: undefined });
-  assert.match(textOf(handOff), /not a failure.*weir_wait/);
-});
+withEachClient(
+  "a tool with an output schema hands off in a form that clients accept",
+  start,
+  async (client) => {
+    await client.listTools();
+    const handOff = await client.call("typed");
+    assertHas(handOff, { isError: true, structuredContent: undefined });
+    assert.match(textOf(handOff), /not a failure.*weir_wait/);
+  },
+);
 
 withEachClient(
   "with no hand-off, a silent job's call is kept alive past the client's timer",
   startWith({ "mcp.reply_within": "off", "mcp.progress_keepalive": "100ms" }),
   async (client, weir) => {
     const seen = [];
-    const options = { timeout: 2000, resetTimeoutOnProgress: true, onprogress: (each) => seen.push(each.progress) };
+    const options = {
+      timeout: 2000,
+      resetTimeoutOnProgress: true,
+      onprogress: (each) => seen.push(each.progress),
+    };
     const [result] = await Promise.all([
       client.call("slow", {}, options),
       weir.claim("slow").then((attempt) => sleep(3000).then(() => attempt.complete("at last"))),
@@ -117,7 +137,8 @@ test("giving up a wait leaves the job alone; weir_cancel ends it; only its owner
   const [alice, bob] = [await connect(t, weir, "modern"), await connect(t, weir, "sdk", { user: "bob" })];
   const [job, later] = [grantOf(await alice.call("prompt")).id, grantOf(await alice.call("prompt")).id];
   await assert.rejects(alice.call("weir_wait", { job }, { timeout: 200 }));
-  for (const tool of ["weir_wait", "weir_cancel"]) assert.equal(problemOf(await bob.call(tool, { job })).status, 404);
+  for (const tool of ["weir_wait", "weir_cancel"])
+    assert.equal(problemOf(await bob.call(tool, { job })).status, 404);
   assert.deepEqual((await bob.call("weir_jobs")).structuredContent, { jobs: [] });
   assert.equal((await weir.job(job)).status, "pending");
 

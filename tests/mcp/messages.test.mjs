@@ -8,7 +8,8 @@ test("each legacy revision is agreed to as asked, and any other gets the newest"
   const client = new RawClient(await startWeir(t), { revision: "2025-03-26" });
   const agreed = async (protocolVersion) =>
     (await client.result("initialize", { protocolVersion, capabilities: {} })).protocolVersion;
-  for (const revision of ["2025-03-26", "2025-06-18", "2025-11-25"]) assert.equal(await agreed(revision), revision);
+  for (const revision of ["2025-03-26", "2025-06-18", "2025-11-25"])
+    assert.equal(await agreed(revision), revision);
   for (const revision of ["2024-11-05", modern]) assert.equal(await agreed(revision), "2025-11-25");
 });
 
@@ -16,11 +17,23 @@ test("a message that is not JSON-RPC gets the specified error", async (t) => {
   const client = await RawClient.session(await startWeir(t));
   for (const text of ["", "{", '{"jsonrpc":"2.0"} trailing', Buffer.from([0x22, 0xff, 0x22])])
     assertRpcError(await client.send("POST", text), 400, -32700);
-  const wrong = [7, {}, { ...ping, jsonrpc: "1.0" }, { ...ping, id: null }, { ...ping, id: 1.5 }, { ...ping, method: 7 }];
+  const wrong = [
+    7,
+    {},
+    { ...ping, jsonrpc: "1.0" },
+    { ...ping, id: null },
+    { ...ping, id: 1.5 },
+    { ...ping, method: 7 },
+  ];
   for (const message of wrong) assertRpcError(await client.send("POST", message), 400, -32600);
   assertRpcError(await client.send("POST", { ...ping, params: [] }), 200, -32602, /params/);
   assertRpcError(await client.request("tools/call", { name: 7 }), 200, -32602, /name/);
-  assertRpcError(await client.request("tools/call", { name: "weir_jobs", arguments: [] }), 200, -32602, /arguments/);
+  assertRpcError(
+    await client.request("tools/call", { name: "weir_jobs", arguments: [] }),
+    200,
+    -32602,
+    /arguments/,
+  );
   assertRpcError(await client.request("no/such"), 200, -32601);
   assertRpcError(await client.request("ping", {}, { "mcp-protocol-version": "1999-01-01" }), 400, -32022);
   const notice = await client.send("POST", { jsonrpc: "2.0", method: "notifications/unheard_of" });
@@ -31,7 +44,11 @@ test("a modern request must say what it is, and its headers must agree with it",
   const client = new RawClient(await startWeir(t));
   const jobs = { name: "weir_jobs" };
   assertRpcError(await client.send("POST", { ...ping, method: "tools/list" }), 400, -32602, /_meta/);
-  for (const headers of [{ "mcp-method": "tools/list" }, { "mcp-name": undefined }, { "mcp-name": "=?base64?!?=" }])
+  for (const headers of [
+    { "mcp-method": "tools/list" },
+    { "mcp-name": undefined },
+    { "mcp-name": "=?base64?!?=" },
+  ])
     assertRpcError(await client.request("tools/call", jobs, headers), 400, -32020);
   await client.result("tools/call", jobs, { "mcp-name": `=?base64?${btoa(jobs.name)}?=` });
 
@@ -44,7 +61,11 @@ test("a modern request must say what it is, and its headers must agree with it",
 
 test("only 2025-03-26 takes batches", async (t) => {
   const weir = await startWeir(t);
-  const batch = [ping, { jsonrpc: "2.0", method: "notifications/initialized" }, { ...ping, id: "b", method: "no" }];
+  const batch = [
+    ping,
+    { jsonrpc: "2.0", method: "notifications/initialized" },
+    { ...ping, id: "b", method: "no" },
+  ];
   const old = await RawClient.session(weir, { revision: "2025-03-26" });
   assert.deepEqual(
     (await old.send("POST", batch)).body.map(({ id, result, error }) => [id, result ?? error.code]),
@@ -58,7 +79,9 @@ test("only 2025-03-26 takes batches", async (t) => {
 });
 
 test("a message past a limit is refused by that limit's name", async (t) => {
-  const client = await RawClient.session(await startWeir(t, { settings: { "limits.request_bytes": "64KiB" } }));
+  const client = await RawClient.session(
+    await startWeir(t, { settings: { "limits.request_bytes": "64KiB" } }),
+  );
   const large = await client.send("POST", { ...ping, params: { pad: "x".repeat(70_000) } });
   assert.equal(assertRpcError(large, 413, -32600).data.limit, "limits.request_bytes");
   assertRpcError(await client.send("POST", "[".repeat(5000) + "]".repeat(5000)), 400, -32700, /deep/);

@@ -38,7 +38,8 @@ export async function connect(t, api, kind, { user = "alice", answers = {}, exte
     client.setRequestHandler(askings[name][isSdk ? 1 : 0], (request) => answer(request.params));
   const notifications = [];
   client.fallbackNotificationHandler = async (notification) => void notifications.push(notification);
-  client.heard = (method) => notifications.filter((each) => each.method === method).map((each) => each.params);
+  client.heard = (method) =>
+    notifications.filter((each) => each.method === method).map((each) => each.params);
   client.errors = [];
   client.onerror = (error) => client.errors.push(error);
   client.call = (name, input = {}, { _meta, ...options } = {}) =>
@@ -134,7 +135,8 @@ export class RawClient {
     };
     const response = await this.api.open(verb, "/mcp", { body, headers: all });
     const reply = { status: response.statusCode, headers: response.headers };
-    if (reply.headers["content-type"] === "text/event-stream") return { ...reply, stream: new Reader(response) };
+    if (reply.headers["content-type"] === "text/event-stream")
+      return { ...reply, stream: new Reader(response) };
     const text = await readText(response);
     return { ...reply, text, body: text ? JSON.parse(text) : undefined };
   }

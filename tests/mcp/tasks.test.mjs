@@ -90,7 +90,10 @@ test("an extension task fails only on a protocol error, and a late cancel change
   const failure = await ending((attempt) => attempt.fail("Out of paint"));
   assert.deepEqual([failure.status, failure.result.isError], ["completed", true]);
   const rpc_error = { code: 4711, message: "No such wall" };
-  assertHas(await ending((attempt) => attempt.fail("", { rpc_error })), { status: "failed", error: rpc_error });
+  assertHas(await ending((attempt) => attempt.fail("", { rpc_error })), {
+    status: "failed",
+    error: rpc_error,
+  });
   assert.equal((await ending(() => {})).status, "cancelled");
 });
 
@@ -98,7 +101,12 @@ test("a type's task_support is held to in each form", async (t) => {
   const weir = await start(t);
   const alice = await weir.asUser("alice");
   const legacy = await RawClient.session(alice);
-  assertRpcError(await legacy.request("tools/call", { name: "always" }), 200, -32601, /must be called as a task/);
+  assertRpcError(
+    await legacy.request("tools/call", { name: "always" }),
+    200,
+    -32601,
+    /must be called as a task/,
+  );
   assertRpcError(await legacy.request("tools/call", { name: "never", task: {} }), 200, -32601, /cannot/);
   assertRpcError(await new RawClient(alice).request("tools/call", { name: "always" }), 400, -32021);
   assertRpcError(await new RawClient(alice).request("tasks/get", { taskId: "any" }), 400, -32021);

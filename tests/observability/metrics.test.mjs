@@ -130,7 +130,7 @@ test("events are counted as accepted, rejected, paused, held and conflated", asy
     ["weir_events_conflated_total", { type: "resource.updated" }, 1],
     ["weir_event_size_bytes_sum", { type: "job.log" }, 10],
     ["weir_event_size_bytes_count", { type: "job.partial_result" }, 9],
-    ["weir_events_rejected_total", { reason: "invalid_request" }, 2],
+    ["weir_events_rejected_total", { reason: "invalid_json" }, 2],
     ["weir_events_rejected_total", { reason: "limit_reached" }, 10],
     ["weir_worker_pauses_total", {}, 2],
     ["weir_load_level", {}, 1],

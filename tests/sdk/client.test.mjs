@@ -1,4 +1,15 @@
-import { assert, assertHas, claimsOf, eventually, freePort, question, serveHttp } from "../support/index.mjs";
+import {
+  assert,
+  assertHas,
+  claimsOf,
+  eventually,
+  freePort,
+  keys,
+  question,
+  range,
+  serveHttp,
+  unlimited,
+} from "../support/index.mjs";
 import { inEachSdk } from "./sdks.mjs";
 
 inEachSdk("a submit whose reply is lost still makes one job", async ({ weir, proxy, call }) => {
@@ -32,6 +43,21 @@ inEachSdk(
     assertHas(refusal, { error: "WeirError", status: 429, code: "limit_reached" });
     assert.ok(refusal.hint.includes(first.id), refusal.hint);
     assert.equal(proxy.requests.length, 1);
+  },
+);
+
+inEachSdk(
+  "bulk calls answer for each item, past one request's size and through a lost reply",
+  { settings: unlimited },
+  async ({ weir, proxy, call }) => {
+    proxy.loseReplyTo(({ path }) => path === "/v1/bulk/jobs");
+    const jobs = range(0, 1001).map((n) => ({ type: n === 1 ? "dmeo" : "demo", user: "alice", ref: `${n}` }));
+    const [submitted, reported] = (await call("bulk", { jobs, key: keys.admin }).outcome()).value;
+
+    assert.deepEqual(submitted, jobs.map(({ ref }) => ref).with(1, "unknown_type"));
+    assert.deepEqual(reported, ["lease_lost", 0, 0]);
+    assert.equal((await weir.jobs({ ref: "0" })).length, 1);
+    assert.equal((await weir.jobs({ status: "completed" })).length, 2);
   },
 );
 

@@ -1,10 +1,20 @@
+import { sendInBulk } from "./bulk.js";
 import { Connection, jobPath, typePath, type ConnectionOptions } from "./connection.js";
-import { JobError } from "./errors.js";
+import { JobError, type WeirError } from "./errors.js";
 import { defaultTiming, type Timing } from "./reading/follow.js";
 import { feedName } from "./reading/feed.js";
 import { track, type JobView } from "./reading/view.js";
 import { Watch, type WatchOptions } from "./reading/watch.js";
-import { hasEnded, type Job, type Priority, type Status, type TypeOptions } from "./types.js";
+import {
+  hasEnded,
+  type Claim,
+  type Job,
+  type Priority,
+  type Receipt,
+  type Report,
+  type Status,
+  type TypeOptions,
+} from "./types.js";
 import { jitter, sleep } from "./waiting.js";
 
 export interface WeirOptions extends ConnectionOptions, Partial<Timing> {}
@@ -22,6 +32,11 @@ export interface SubmitOptions {
   /** A name under which `recall` finds the job after this tab is reloaded. */
   remember?: string;
   signal?: AbortSignal;
+}
+
+export interface Submission extends Omit<SubmitOptions, "remember" | "signal"> {
+  type: string;
+  input?: unknown;
 }
 
 export type JobFilter = {
@@ -68,6 +83,27 @@ export class Weir {
     });
     if (remember !== undefined) this.remember(remember, job.id);
     return job;
+  }
+
+  /** For a back end: many submissions to a request. Gives each one's job, or its refusal. */
+  submitAll(submissions: readonly Submission[]): Promise<(Job | WeirError)[]> {
+    const items = submissions.map(({ idempotencyKey = randomKey(), ...fields }) => ({
+      ...fields,
+      idempotency_key: idempotencyKey,
+    }));
+    return sendInBulk(this.#connection, "jobs", items);
+  }
+
+  /** For a worker of many short jobs, with `reportAll`. Nothing renews these leases but its reports. */
+  async claim(types: string[], { max = 1, waitMs = 0 } = {}): Promise<Claim[]> {
+    const [json, timeoutMs] = [{ types, max, wait_ms: waitMs }, this.#connection.timeoutMs + waitMs];
+    const call = { method: "POST", path: "/v1/claims", json, timeoutMs } as const;
+    return (await this.#connection.send<{ claims: Claim[] }>(call)).claims;
+  }
+
+  /** Reports on many jobs to a request. Gives each one's receipt, or its refusal. */
+  reportAll(reports: readonly Report[]): Promise<(Receipt | WeirError)[]> {
+    return sendInBulk(this.#connection, "reports", reports);
   }
 
   async get<Result = unknown>(id: string, signal?: AbortSignal): Promise<Job<unknown, Result>> {

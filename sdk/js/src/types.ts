@@ -114,3 +114,23 @@ export function isFinal(event: JobEvent): boolean {
 export function percentOf({ percent, done, total }: Progress): number | undefined {
   return percent ?? (done !== undefined && total ? (100 * done) / total : undefined);
 }
+
+export interface Claim<Input = unknown> {
+  job: Job<Input>;
+  lease: string;
+  lease_ms: number;
+}
+
+export interface Report {
+  job: string;
+  lease: string;
+  /** 1, 2, 3… under each lease, which is what makes a report safe to send again. */
+  batch: number;
+  events: { type: string; data?: unknown }[];
+}
+
+export interface Receipt {
+  pause_ms: number;
+  progress_interval_ms: number | null;
+  answers?: Record<string, unknown>;
+}

@@ -4,7 +4,7 @@ from ._async_client import AsyncClient, AsyncWatch
 from ._client import Client
 from ._errors import JobError, JobStopped, NetworkError, Retry, WeirError
 from ._running import AsyncRunningJob, RunningJob
-from ._types import Event, Job, LinkState
+from ._types import Claim, Event, Job, LinkState
 from ._watch import Watch
 from ._worker import Worker, attach, work
 
@@ -12,6 +12,7 @@ __all__ = [
     "AsyncClient",
     "AsyncRunningJob",
     "AsyncWatch",
+    "Claim",
     "Client",
     "Event",
     "Job",

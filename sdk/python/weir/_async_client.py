@@ -57,6 +57,9 @@ class AsyncClient:
     def __init__(self, client: Client | None = None) -> None:
         self._client = client or Client()
         self.submit = _threaded(self._client.submit)
+        self.submit_all = _threaded(self._client.submit_all)
+        self.claim = _threaded(self._client.claim)
+        self.report_all = _threaded(self._client.report_all)
         self.get = _threaded(self._client.get)
         self.cancel = _threaded(self._client.cancel)
         self.answer = _threaded(self._client.answer)

@@ -1,16 +1,17 @@
 import math
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ._connection import Call, Connection, Token, given, job_path, type_path
-from ._errors import JobError
-from ._types import Job, Priority, Status
+from ._errors import JobError, WeirError
+from ._types import Claim, Job, Priority, Status
 from ._waiting import Interrupt, jitter
 from ._watch import OnState, Watch
 
 _HOLD_SECONDS = 25.0
+_MOST_IN_REQUEST = 1000
 
 
 class Client:
@@ -55,6 +56,23 @@ class Client:
         )
         headers = {"Idempotency-Key": idempotency_key or str(uuid.uuid4())}
         return Job.from_json(self._connection.send(Call("POST", "/v1/jobs", body, headers=headers)))
+
+    def submit_all(self, submissions: Iterable[Mapping[str, Any]]) -> list[Job | WeirError]:
+        """Many submissions, each with `submit`'s arguments, to a request. Gives each job, or its refusal."""
+        items = [{"idempotency_key": str(uuid.uuid4()), **each} for each in submissions]
+        replies = self._send_in_bulk("jobs", items)
+        return [reply if isinstance(reply, WeirError) else Job.from_json(reply) for reply in replies]
+
+    def claim(self, types: list[str], *, max: int = 1, wait: float = 0) -> list[Claim]:
+        """For a worker of many short jobs, with `report_all`. Nothing renews these leases but its reports."""
+        body = {"types": types, "max": max, "wait_ms": round(wait * 1000)}
+        call = Call("POST", "/v1/claims", body, timeout=wait + self._connection.timeout)
+        reply = self._connection.send(call)
+        return [Claim(Job.from_json(each["job"]), each["lease"]) for each in reply["claims"]]
+
+    def report_all(self, reports: Iterable[Mapping[str, Any]]) -> list[dict[str, Any] | WeirError]:
+        """Each report has `job`, `lease`, `batch` and `events`. Gives each one's receipt, or its refusal."""
+        return self._send_in_bulk("reports", [dict(each) for each in reports])
 
     def get(self, job_id: str) -> Job:
         return Job.from_json(self._connection.send(Call("GET", job_path(job_id))))
@@ -106,6 +124,16 @@ class Client:
 
     def declare(self, type: str, **definition: Any) -> None:
         self._connection.send(Call("PUT", type_path(type), definition))
+
+    def _send_in_bulk(self, kind: str, items: list[dict[str, Any]]) -> list[dict[str, Any] | WeirError]:
+        replies: list[dict[str, Any] | WeirError] = []
+        for first in range(0, len(items), _MOST_IN_REQUEST):
+            call = Call("POST", f"/v1/bulk/{kind}", {kind: items[first : first + _MOST_IN_REQUEST]})
+            for result in self._connection.send(call)["results"]:
+                status, body = result["status"], result["body"]
+                wait = body["retry_after_ms"] / 1000 if "retry_after_ms" in body else None
+                replies.append(body if status < 400 else WeirError(status, body, wait))
+        return replies
 
     def _result(self, job_id: str, timeout: float, interrupt: Interrupt) -> Any:
         deadline = time.monotonic() + timeout

@@ -46,6 +46,12 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Claim:
+    job: Job
+    lease: str
+
+
+@dataclass(frozen=True)
 class Event:
     id: str
     type: str

@@ -23,20 +23,19 @@ async function runSuite(t, url, revision) {
 }
 
 /**
- * Holds the MCP server at `url` to every scenario of a revision; a warning counts as a failure. Those that the
- * YAML file `expectedFailures` lists under the revision must fail. Gives the names of those that passed.
+ * Holds the MCP server at `url` to every scenario of a revision, or only to those that it scores. A warning counts
+ * as a failure. Gives the number that passed.
  */
-export async function assertConforms(t, url, revision, expectedFailures) {
+export async function assertConforms(t, url, revision, { onlyScored = false } = {}) {
   const faults = await runSuite(t, url, revision);
   const scored = readYaml(join(suite, `requirements/${revision}.yaml`)).server;
   const notRun = scored.filter((name) => !faults[name]);
   assert.deepEqual(notRun, [], "these scenarios did not run");
 
-  const expected = expectedFailures ? readYaml(expectedFailures)[revision] : [];
-  const failing = Object.entries(faults).filter(([, messages]) => messages.length > 0);
-  assert.deepEqual(Object.fromEntries(failing.filter(([name]) => !expected.includes(name))), {});
-  const passing = Object.keys(faults).filter((name) => faults[name].length === 0);
-  const stale = expected.filter((name) => passing.includes(name));
-  assert.deepEqual(stale, [], "these are expected to fail, and pass");
-  return passing;
+  const held = onlyScored ? scored : Object.keys(faults);
+  assert.deepEqual(
+    held.flatMap((name) => faults[name]),
+    [],
+  );
+  return held.length;
 }

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import asdict
 
 import weir
-from common import make_client, options, show, show_error, show_state
+from common import bulk_summary, completions, make_client, options, show, show_error, show_state
 
 
 async def call(client, job):
@@ -20,6 +20,10 @@ async def call(client, job):
             return await client.answer(job, options["question"], options["data"])
         case "mint":
             return await client.mint_token("alice", job=job, ttl=60)
+        case "bulk":
+            submitted = await client.submit_all(options["jobs"])
+            reported = await client.report_all(completions(await client.claim(["demo"], max=3)))
+            return bulk_summary(submitted, reported)
         case "watch":
             watch = client.watch(job, after=options.get("after"), on_state=show_state)
             async for event in watch:

@@ -20,6 +20,21 @@ const methods = {
   cancel: async ({ job }) => (await weir.cancel(job)).status,
   answer: ({ job, question, data }) => weir.answer(job, question, data),
   mint: ({ job }) => weir.mintToken("alice", { job, ttlMs: 60_000 }),
+  async bulk({ jobs }) {
+    const submitted = await weir.submitAll(jobs);
+    const claims = await weir.claim(["demo"], { max: 3 });
+    const events = [{ type: "job.completed" }];
+    const reports = claims.map(({ job, lease }, n) => ({
+      job: job.id,
+      lease: n ? lease : "lost",
+      batch: 1,
+      events,
+    }));
+    const reported = await weir.reportAll(reports);
+    return [submitted, reported].map((replies) =>
+      replies.map((each) => each.code ?? each.ref ?? each.pause_ms),
+    );
+  },
   async watch({ job, after, stopAt }) {
     const watch = weir.watch(job, { after, onState: print });
     for await (const event of watch) {

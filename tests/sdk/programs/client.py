@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from common import make_client, options, show, show_error, show_state
+from common import bulk_summary, completions, make_client, options, show, show_error, show_state
 
 
 def call(client, job):
@@ -18,6 +18,10 @@ def call(client, job):
             return client.answer(job, options["question"], options["data"])
         case "mint":
             return client.mint_token("alice", job=job, ttl=60)
+        case "bulk":
+            submitted = client.submit_all(options["jobs"])
+            reported = client.report_all(completions(client.claim(["demo"], max=3)))
+            return bulk_summary(submitted, reported)
         case "watch":
             watch = client.watch(job, after=options.get("after"), on_state=show_state)
             for event in watch:

@@ -47,3 +47,19 @@ def work(handler):
     grace = options.get("graceMs", 25_000) / 1000
     given = {name: options[name] for name in ("concurrency", "declare", "key") if name in options}
     weir.work(options["type"], handler, grace=grace, **given)
+
+
+def completions(claims):
+    """The first has a lease that is not its job's."""
+    events = [{"type": "job.completed"}]
+    return [
+        {"job": claim.job.id, "lease": claim.lease if n else "lost", "batch": 1, "events": events}
+        for n, claim in enumerate(claims)
+    ]
+
+
+def bulk_summary(submitted, reported):
+    return [
+        [each.code if isinstance(each, weir.WeirError) else each.ref for each in submitted],
+        [each.code if isinstance(each, weir.WeirError) else each["pause_ms"] for each in reported],
+    ]

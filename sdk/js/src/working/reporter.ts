@@ -1,21 +1,9 @@
 import { jobPath, type Connection } from "../connection.js";
 import { isTransient, WeirError } from "../errors.js";
-import type { Job, Progress } from "../types.js";
+import type { Claim, Progress, Receipt } from "../types.js";
 import { backoff, Bell, sleep } from "../waiting.js";
 import { eventLine, Outbox } from "./outbox.js";
 import { JobStopped, type StopReason } from "./outcomes.js";
-
-export interface Claim<Input = unknown> {
-  job: Job<Input>;
-  lease: string;
-  lease_ms: number;
-}
-
-interface Receipt {
-  pause_ms: number;
-  progress_interval_ms: number | null;
-  answers?: Record<string, unknown>;
-}
 
 // A handler waits while more than the first is unsent. One that does not await fails its job at the second.
 const roomChars = 1024 * 1024;

@@ -2,9 +2,9 @@ import { hostname } from "node:os";
 
 import { Connection, jobPath, typePath, type ConnectionOptions } from "../connection.js";
 import { isTransient, messageOf, WeirError } from "../errors.js";
-import type { TypeOptions } from "../types.js";
+import type { Claim, TypeOptions } from "../types.js";
 import { backoff, Bell, jitter, sleep } from "../waiting.js";
-import { Reporter, type Claim } from "./reporter.js";
+import { Reporter } from "./reporter.js";
 import { runHandler, type Handler } from "./running-job.js";
 import { stopOnSignals } from "./signals.js";
 

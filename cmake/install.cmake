@@ -1,0 +1,17 @@
+install(TARGETS weir)
+
+# install_printed(FILE DESTINATION ARGUMENT...): installs what `weir ARGUMENT...` prints.
+function(install_printed file destination)
+  set(path ${PROJECT_BINARY_DIR}/share/${file})
+  install(CODE "
+    file(MAKE_DIRECTORY \"${PROJECT_BINARY_DIR}/share\")
+    execute_process(COMMAND \"$<TARGET_FILE:weir>\" ${ARGN} OUTPUT_FILE \"${path}\" COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES ${path} DESTINATION ${destination})
+endfunction()
+
+install_printed(weir.1 ${CMAKE_INSTALL_MANDIR}/man1 manual)
+install_printed(weir ${CMAKE_INSTALL_DATADIR}/bash-completion/completions "completions bash")
+install_printed(weir.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d "completions fish")
+
+install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs deploy DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN debian EXCLUDE)

@@ -1,0 +1,155 @@
+#include "targets.hpp"
+
+#include <fstream>
+
+#include <sys/mman.h>
+
+#include "bridge/translation.hpp"
+#include "config/compare.hpp"
+#include "config/listing.hpp"
+#include "config/loader.hpp"
+#include "core/event_line.hpp"
+#include "core/report.hpp"
+#include "mcp/bookmark.hpp"
+#include "mcp/negotiation.hpp"
+#include "mcp/results.hpp"
+#include "net/sse_parser.hpp"
+#include "net/unique_fd.hpp"
+#include "worker/output_parser.hpp"
+
+namespace weir::fuzz {
+namespace {
+
+constexpr ReportLimits report_limits{.event_bytes = 1 << 20, .progress_bytes = 1 << 16, .json_depth = 64};
+
+void require(bool holds, const char* promise) {
+  if (!holds) throw std::logic_error{promise};
+}
+
+void require_framable_json(std::string_view text) try {
+  json::validate(text, "what Weir wrote", 2 * json::default_depth);
+  require(text.find_first_of("\r\n") == std::string_view::npos, "what is sent has no line break");
+} catch (const Problem& problem) {
+  throw std::logic_error{problem.detail};
+}
+
+void report_lines(std::string_view input) try {
+  const Report report = parse_report(input, {.attempt = 1}, report_limits, Time{});
+  if (report.progress) require_framable_json(Progress::decode(report.progress->encode()).data);
+  auto event = report.events.begin();
+  for (const Entry& entry : pack("job_1", report.events)) {
+    for (std::string_view lines = entry.lines; !lines.empty(); ++event) {
+      const EventLine line = take_event_line(lines);
+      require(line.data == event->data && line.head.type == event->head.type &&
+                  line.head.time == event->head.time,
+              "an event is read as it was stored");
+      require_framable_json(line.data);
+    }
+  }
+  require(event == report.events.end(), "every event is stored");
+} catch (const Problem& problem) {
+  require(problem.status == 400 || problem.status == 413, "a bad report is the caller's fault");
+}
+
+void cursors(std::string_view input) {
+  if (const auto cursor = Cursor::parse(input)) {
+    require(Cursor::parse(cursor->text()) == cursor, "a cursor survives being written");
+    const LogBounds log{.head = 90, .floor = 10, .epochs = {{cursor->epoch, 0}, {cursor->epoch + 1, 50}}};
+    require(locate(*cursor, log).cursor.seq <= log.head, "no reader is placed past the head");
+  }
+  if (const auto bookmark = mcp::Bookmark::parse(input)) {
+    require_framable_json(mcp::response(bookmark->request_id, "{}"));
+    if (!bookmark->progress_token.empty()) require_framable_json(bookmark->progress_token);
+    const auto again = mcp::Bookmark::parse(bookmark->text());
+    require(again && again->job == bookmark->job && again->told == bookmark->told,
+            "a bookmark survives being written");
+  }
+}
+
+void leases(std::string_view input) {
+  const auto lease = Lease::parse(input);
+  if (!lease) return;
+  require(lease->period >= Duration::zero(), "a lease has a period");
+  require(User::from_key(lease->user.key()) == lease->user, "a lease names one user");
+  parse_report(R"({"type":"job.progress","data":{"percent":1}})", *lease, report_limits, Time{});
+}
+
+std::vector<worker::Event> output_events(std::string_view input, std::size_t piece) {
+  constexpr std::size_t most_held = 256;
+  worker::OutputParser parser{{.reads_events = true, .max_log_bytes = 64, .max_event_bytes = most_held}};
+  std::vector<worker::Event> events;
+  for (std::size_t at = 0; at < input.size(); at += piece) {
+    std::ranges::move(parser.feed(input.substr(at, piece)), std::back_inserter(events));
+    require(parser.held_bytes() <= most_held, "the parser's buffer has a ceiling");
+    if (const auto status = parser.status()) require_framable_json(status->line);
+  }
+  std::ranges::move(parser.finish(), std::back_inserter(events));
+  return events;
+}
+
+void command_output(std::string_view input) {
+  const auto events = output_events(input, input.size());
+  require(events == output_events(input, 7), "where the output is cut makes no difference");
+  for (const worker::Event& event : events) {
+    require_framable_json(event.line);
+    parse_report(event.line, {.attempt = 1}, {1 << 20, 1 << 20, json::default_depth}, Time{});
+  }
+}
+
+void message_from_client(std::string_view input) try {
+  const auto message = mcp::Message::parse(mcp::valid_json(input));
+  const net::Fields headers{{"MCP-Protocol-Version", "2026-07-28"}, {"Mcp-Method", message.method}};
+  require_framable_json(mcp::negotiate(message, nullptr, std::nullopt).capabilities.json());
+  if (!message.result.empty()) {
+    const std::string result = mcp::tool_result(json::one_line(message.result), mcp::Revision::july_2026);
+    require_framable_json(
+        mcp::response(message.id, mcp::Result::from(result).json(mcp::Revision::july_2026)));
+  }
+  mcp::negotiate(message, &headers, std::nullopt);
+} catch (const mcp::RpcError& error) {
+  require_framable_json(mcp::error_response({}, error));
+}
+
+void messages_from_upstream(std::string_view input) try {
+  for (const bridge::Message& message : bridge::Message::parse(input)) {
+    require_framable_json(message.text());
+    const auto event = message.is_reply()     ? bridge::ending_for(message)
+                       : message.is_request() ? bridge::question_for("key", message)
+                                              : bridge::event_for(message);
+    if (event) require_framable_json(event->line);
+    (void)bridge::parking_questions(message.result, {});
+  }
+} catch (const Problem& problem) {
+  require(problem.status == 400, "a bad message is its sender's fault");
+}
+
+void mcp_messages(std::string_view input) {
+  message_from_client(input);
+  messages_from_upstream(input);
+  net::SseParser whole, cut;
+  auto events = cut.feed(input.substr(0, input.size() / 2));
+  std::ranges::move(cut.feed(input.substr(input.size() / 2)), std::back_inserter(events));
+  require(events == whole.feed(input), "where an SSE stream is cut makes no difference");
+}
+
+void settings_file(std::string_view input) try {
+  const net::UniqueFd file{memfd_create("weir.toml", 0)};
+  const std::string path = "/proc/self/fd/" + std::to_string(file.get());
+  std::ofstream{path, std::ios::binary} << input;
+  const config::Loaded loaded = config::load({path, {{"HOME", "/home/ann"}}});
+  require(!config::list_settings(loaded.settings).empty() && !config::fingerprint(loaded.settings).empty(),
+          "settings that load can be shown");
+} catch (const config::Error& error) {
+  require(*error.what() != '\0', "a refusal says why");
+}
+
+}  // namespace
+
+const std::map<std::string_view, Target>& targets() {
+  static const std::map<std::string_view, Target> all{{"cursor", cursors},      {"lease", leases},
+                                                      {"mcp", mcp_messages},    {"output", command_output},
+                                                      {"report", report_lines}, {"settings", settings_file}};
+  return all;
+}
+
+}  // namespace weir::fuzz

@@ -9,14 +9,14 @@ import { beginJobs, channelsOf, startReplica, weir } from "./servers/weir.mjs";
 
 const synced = (t, channels) => weir(t, channels, { sync: true });
 const onRedis = (start) => (t, channels) => start(t, channels, { store: "redis" });
-const idle = (start) => async (t) => (await idleStreamBytes(t, await start(t, 10_000))) / 1000;
+const idle = (start) => async (t) => (await idleStreamBytes(t, await start(t, 10_000, { fresh: true }))) / 1000;
 const loaded = (figure, channels, load) => (start, own) => async (t) =>
   (await deliver(t, await start(t, channels), { ...load, ...own }))[figure];
 
-const single = loaded("cpuEach", 1000, { bursts: 200_000 });
+const single = loaded("cpuEach", 1000, { bursts: 100_000 });
 const batched = loaded("perSecond", 1000, { bursts: 5000, batch: 100 });
 const fannedOut = loaded("perSecond", 1, { readers: 1000, connections: 1, bursts: 200, batch: 16 });
-const paced = loaded("p99", 1000, { bursts: 20_000, rate: 5000 });
+const paced = loaded("p99", 1000, { bursts: 50_000, rate: 5000 });
 
 const emptyJobs = (system) => async (t) => {
   const count = 10_000;

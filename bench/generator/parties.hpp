@@ -48,7 +48,8 @@ class Subscriber final : public Socket {
       if (stamp_.empty()) bytes.remove_prefix(std::min(bytes.find('@'), bytes.size()));
       const std::string_view part = bytes.substr(0, stamp_size - stamp_.size());
       bytes.remove_prefix(part.size());
-      if ((stamp_ += part).size() == stamp_size) due = take_stamp();
+      stamp_ += part;
+      if (stamp_.size() == stamp_size) due = take_stamp();
     }
     if (due) tally_.lags_us.push_back(microseconds(steady_now()) - *due);
   }

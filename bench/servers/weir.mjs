@@ -42,11 +42,11 @@ export function channelsOf(weir, attempts, redis) {
   };
 }
 
-export async function weir(t, channels, { store = "sqlite", sync } = {}) {
+export async function weir(t, channels, { store = "sqlite", sync, fresh } = {}) {
   const redis = store === "redis" ? await startPinnedRedis(t) : undefined;
   const replica = await startReplica(t, { redis, sync });
   const attempts = await beginJobs(replica, channels);
   // Otherwise streams would live in the memory that submitting has freed, and seem to cost less.
-  await replica.restart();
+  if (fresh) await replica.restart();
   return channelsOf(replica, attempts, redis);
 }

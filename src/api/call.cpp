@@ -1,11 +1,11 @@
 #include "api/call.hpp"
 
 #include <fmt/format.h>
-#include <strings.h>
 
 #include "admission/request_rates.hpp"
 #include "auth/claims.hpp"
 #include "jobs/access.hpp"
+#include "net/http_reply.hpp"
 #include "net/ip.hpp"
 #include "stream/sender.hpp"
 
@@ -14,8 +14,7 @@ namespace {
 
 std::string_view bearer_credential(std::string_view authorization) {
   constexpr std::string_view scheme = "Bearer ";
-  if (authorization.size() < scheme.size() ||
-      strncasecmp(authorization.data(), scheme.data(), scheme.size()) != 0) {
+  if (!net::equal_ignoring_case(authorization.substr(0, scheme.size()), scheme)) {
     throw unauthorized("the Authorization header must be `Bearer` and a key or token");
   }
   return trim(authorization.substr(scheme.size()));

@@ -32,7 +32,8 @@ std::optional<Time> parse_time(std::string_view text) {
 
   Duration fraction{};
   if (*rest == '.') {
-    for (Duration unit = 100ms; *++rest >= '0' && *rest <= '9'; unit /= 10) fraction += unit * (*rest - '0');
+    ++rest;
+    for (Duration unit = 100ms; *rest >= '0' && *rest <= '9'; unit /= 10, ++rest) fraction += unit * (*rest - '0');
   }
   rest = strptime(rest, "%z", &fields);
   if (rest != terminated.c_str() + terminated.size()) return std::nullopt;

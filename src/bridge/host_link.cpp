@@ -117,7 +117,8 @@ Task<> HostLink::write(Message message) {
 Task<> HostLink::receive(Message message, std::string /*request*/) {
   const bool answers = message.is_reply();
   co_await write(std::move(message));
-  if (answers && unanswered_ > 0 && --unanswered_ == 0) answered_.notify_all();
+  if (answers && unanswered_ > 0) --unanswered_;
+  if (answers && unanswered_ == 0) answered_.notify_all();
 }
 
 void HostLink::end(std::string reason) {

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
@@ -33,7 +34,7 @@ std::vector<double> parse_rates(std::string_view list) {
   std::vector<double> rates;
   do {
     const double rate = parse_number<double>(trim(take_until(list, ','))).value_or(0);
-    if (!(rate >= 0.1 && rate <= 1e6)) {
+    if (std::isnan(rate) || rate < 0.1 || rate > 1e6) {
       throw Failure{exit_usage, "--rates must be jobs a second from 0.1 to 1000000, such as 50,100,200"};
     }
     rates.push_back(rate);

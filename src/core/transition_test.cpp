@@ -18,7 +18,7 @@ using testing::ElementsAre;
 class Life {
  public:
   explicit Life(JobRules rules = {}, PendingReason reason = PendingReason::queued)
-      : job{.id = "j", .type = "demo", .user = {"", "ann"}, .rules = std::move(rules)} {
+      : job{.id = "j", .type = "demo", .user = {"", "ann"}, .rules = rules} {
     step(&Transition::submit, reason);
   }
 

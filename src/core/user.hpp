@@ -24,7 +24,15 @@ struct User {
   // The tenant, or the user where there is none. All that an owner has lies in one partition.
   [[nodiscard]] std::string owner() const { return tenant.empty() ? key() : tenant; }
 
+  [[nodiscard]] std::size_t hash() const {
+    return std::hash<std::string>{}(tenant) * 31 + std::hash<std::string>{}(name);
+  }
+
   auto operator<=>(const User&) const = default;
+};
+
+struct UserHash {
+  std::size_t operator()(const User& user) const noexcept { return user.hash(); }
 };
 
 // Part of the stored format: job ids name their partition.

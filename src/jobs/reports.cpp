@@ -102,7 +102,7 @@ class Intake {
       co_await renew_lease(job);
       throw refusal_for_rate(verdict.wait);
     }
-    if (overflows(job)) co_await fail_for_size(std::move(job));
+    if (overflows(job)) co_await fail_for_size(job);
 
     std::vector<Item> items;
     items.reserve(report_.events.size());

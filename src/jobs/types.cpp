@@ -92,7 +92,8 @@ TypeRef Types::parsed(const std::string& name, const std::string& definition) {
       found != remembered_.end() && found->second.definition == definition) {
     return found->second.type;
   }
-  if ((remembered_bytes_ += definition.size()) > max_remembered_bytes) {
+  remembered_bytes_ += definition.size();
+  if (remembered_bytes_ > max_remembered_bytes) {
     remembered_.clear();
     remembered_bytes_ = definition.size();
   }

@@ -51,9 +51,11 @@ class WorkerLine {
         if (outlet.blocked()) continue;  // It has stopped reading, so its note may lapse.
         outlet.write("\n");
         co_await pin(bridge_);
-      } else if (outlet.blocked()) {
-        co_await signal_.wait_until(next_beat);
-      } else if (const auto letter = co_await box_.take()) {
+        continue;
+      }
+      std::optional<std::string> letter;
+      if (!outlet.blocked()) letter = co_await box_.take();
+      if (letter) {
         outlet.write(*letter + '\n');
       } else {
         co_await signal_.wait_until(next_beat);

@@ -46,9 +46,8 @@ Message Message::parse(std::string_view text) {
     message.method = json::unquote(*method);
   if (message.method.empty() && message.result.empty() == message.error.empty())
     throw malformed("a message must have a `method`, or else a `result` or an `error`");
-  // Only an error may have no id to answer to.
-  if ((object.has("id") || !message.result.empty()) && !is_identifier(message.id) &&
-      !(message.method.empty() && message.id.empty() && !message.error.empty())) {
+  const bool answers_nothing = message.method.empty() && message.id.empty() && !message.error.empty();
+  if ((object.has("id") || !message.result.empty()) && !is_identifier(message.id) && !answers_nothing) {
     throw malformed("`id` must be an integer or a short string");
   }
   return message;

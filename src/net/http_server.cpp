@@ -34,7 +34,7 @@ Task<> serve_in_lane(std::shared_ptr<Lane> lane, Arrival arrival) {
   if (server.destroyed) co_return;
   std::shared_ptr<Link> link;
   try {
-    link = Link::adopt(std::move(arrival.socket), std::move(arrival.slot));
+    link = std::make_shared<Link>(std::move(arrival.socket), std::move(arrival.slot));
   } catch (const std::exception&) {  // The kernel will watch no more sockets.
     ++server.counters->accept_errors;
     co_return;

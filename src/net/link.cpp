@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/posix/basic_stream_descriptor.hpp>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -18,39 +16,24 @@ bool would_block() { return errno == EAGAIN || errno == EINTR; }
 
 }  // namespace
 
-// Asio says when the socket is ready, and we make the calls: its own reads would hold a buffer while waiting.
-struct Link::Descriptor
-    : boost::asio::posix::basic_stream_descriptor<boost::asio::io_context::executor_type> {
-  using basic_stream_descriptor::basic_stream_descriptor;
-};
+Link::Link(UniqueFd socket, Counted slot) : socket_{std::move(socket)}, slot_{std::move(slot)} { update_wants(); }
 
-std::shared_ptr<Link> Link::adopt(UniqueFd socket, Counted slot) {
-  auto link = std::make_shared<Link>(std::move(socket), std::move(slot));
-  link->await_readable();
-  return link;
+void Link::update_wants() {
+  if (!is_open()) return;
+  const Poller::Wants wants{.read = !ended_ && input_.size() < input_ceiling, .write = unsent() > 0};
+  if (!poller_.change(socket_.get(), *this, std::exchange(wants_, wants), wants)) fail(counters()->read_errors);
 }
 
-Link::Link(UniqueFd socket, Counted slot)
-    : descriptor_{std::make_unique<Descriptor>(Loop::current().context(), socket.get())},
-      slot_{std::move(slot)} {
-  socket.release();
-}
-
-Link::~Link() = default;
-
-void Link::await_readable() {
-  if (awaiting_readable_ || ended_ || input_.size() >= input_ceiling) return;
-  awaiting_readable_ = true;
-  descriptor_->async_wait(Descriptor::wait_read, [self = shared_from_this()](boost::system::error_code) {
-    self->awaiting_readable_ = false;
-    if (self->is_open()) self->receive();
-  });
+void Link::on_ready(Poller::Wants ready) {
+  if (ready.write && wants_.write) send_unsent();
+  if (ready.read && wants_.read) receive();
+  update_wants();
 }
 
 void Link::receive() {
   std::array<char, input_ceiling> buffer;
   const ssize_t result =
-      ::recv(descriptor_->native_handle(), buffer.data(), input_ceiling - input_.size(), 0);
+      ::recv(socket_.get(), buffer.data(), input_ceiling - input_.size(), 0);
   const auto count = static_cast<std::size_t>(result);
   if (result < 0) {
     if (!would_block()) fail(counters()->read_errors);
@@ -65,12 +48,11 @@ void Link::receive() {
   } else {
     fail(counters()->read_errors);
   }
-  await_readable();
 }
 
 void Link::consume(std::size_t count) {
   input_.erase(0, count);
-  await_readable();
+  update_wants();
 }
 
 void Link::trim_input() {
@@ -80,7 +62,7 @@ void Link::trim_input() {
 void Link::discard_input(std::size_t allowance) {
   discard_allowance_ = allowance;
   free_buffer(input_);
-  await_readable();
+  update_wants();
 }
 
 void Link::send(std::initializer_list<std::string_view> pieces) {
@@ -100,7 +82,7 @@ void Link::send(std::initializer_list<std::string_view> pieces) {
     unsent_ += piece.substr(skipped);
     taken -= skipped;
   }
-  if (!was_blocked) await_writable();
+  update_wants();
 }
 
 std::size_t Link::send_now(std::initializer_list<std::string_view> pieces) {
@@ -111,24 +93,15 @@ std::size_t Link::send_now(std::initializer_list<std::string_view> pieces) {
   }
   if (message.msg_iovlen == 0) return 0;
 
-  const ssize_t count = ::sendmsg(descriptor_->native_handle(), &message, MSG_NOSIGNAL);
+  const ssize_t count = ::sendmsg(socket_.get(), &message, MSG_NOSIGNAL);
   if (count >= 0) return static_cast<std::size_t>(count);
   if (!would_block()) fail(counters()->write_errors);
   return 0;
 }
 
-void Link::await_writable() {
-  descriptor_->async_wait(Descriptor::wait_write, [self = shared_from_this()](boost::system::error_code) {
-    if (self->is_open()) self->send_unsent();
-  });
-}
-
 void Link::send_unsent() {
   sent_ += send_now({std::string_view{unsent_}.substr(sent_)});
-  if (unsent() > 0) {
-    await_writable();
-    return;
-  }
+  if (unsent() > 0) return;
   free_buffer(unsent_);
   sent_ = 0;
   notify_all();
@@ -146,7 +119,7 @@ Task<> Link::flush(Duration timeout) {
 void Link::expose_backlog() {
   constexpr int bytes = 16 * 1024;
   if (is_open())
-    ::setsockopt(descriptor_->native_handle(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &bytes, sizeof bytes);
+    ::setsockopt(socket_.get(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &bytes, sizeof bytes);
 }
 
 void Link::watch(Signal* signal) {
@@ -155,12 +128,13 @@ void Link::watch(Signal* signal) {
 }
 
 void Link::stop_sending() {
-  if (is_open()) ::shutdown(descriptor_->native_handle(), SHUT_WR);
+  if (is_open()) ::shutdown(socket_.get(), SHUT_WR);
 }
 
 void Link::close() {
   if (!is_open()) return;
-  descriptor_.reset();
+  poller_.change(socket_.get(), *this, std::exchange(wants_, {}), {});
+  socket_ = UniqueFd{};
   slot_.release();
   free_buffer(unsent_);
   sent_ = 0;
@@ -170,7 +144,7 @@ void Link::close() {
 
 void Link::abort() {
   constexpr linger at_once{.l_onoff = 1, .l_linger = 0};
-  if (is_open()) ::setsockopt(descriptor_->native_handle(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+  if (is_open()) ::setsockopt(socket_.get(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
   close();
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "net/loop.hpp"
+#include "net/poller.hpp"
 #include "net/server_counters.hpp"
 #include "net/unique_fd.hpp"
 
@@ -13,15 +13,14 @@ namespace weir::net {
 
 // An accepted socket, confined to one loop. It is always listening, so a hang-up is noticed at once, and it
 // holds memory only for bytes that have come and not been consumed, or that the socket would not yet take.
-class Link : public std::enable_shared_from_this<Link> {
+class Link final : Poller::Socket {
  public:
   // Reading pauses while this much is unconsumed.
   static constexpr std::size_t input_ceiling = 64 * 1024;
 
-  // The link lives until close(), at least.
-  static std::shared_ptr<Link> adopt(UniqueFd socket, Counted slot);
   Link(UniqueFd socket, Counted slot);
-  ~Link();
+  Link(const Link&) = delete;
+  ~Link() { close(); }
 
   [[nodiscard]] std::string_view input() const { return input_; }
   void consume(std::size_t count);
@@ -41,7 +40,7 @@ class Link : public std::enable_shared_from_this<Link> {
   // No more input will come. A client that has closed only its own side can still be sent to.
   [[nodiscard]] bool ended() const { return ended_; }
   [[nodiscard]] bool failed() const { return failed_; }
-  [[nodiscard]] bool is_open() const { return descriptor_ != nullptr; }
+  [[nodiscard]] bool is_open() const { return static_cast<bool>(socket_); }
   // For one coroutine: wakes it when input comes, the last unsent byte goes, or the link ends.
   [[nodiscard]] auto changed(Instant deadline) { return changed_.wait_until(deadline); }
   // Also notifies this signal of the last two. Null takes it back.
@@ -55,23 +54,24 @@ class Link : public std::enable_shared_from_this<Link> {
   [[nodiscard]] const std::shared_ptr<ServerCounters>& counters() const { return slot_.counters(); }
 
  private:
-  void await_readable();
+  void on_ready(Poller::Wants ready) override;
+  void update_wants();
   void receive();
-  void await_writable();
   void send_unsent();
   std::size_t send_now(std::initializer_list<std::string_view> pieces);
   void fail(ServerCounters::Count& cause);
   void notify_all();
 
-  struct Descriptor;
-  std::unique_ptr<Descriptor> descriptor_;
+  Poller& poller_ = Loop::current().poller();
+  UniqueFd socket_;
+  Poller::Wants wants_;
+  bool ended_ = false, failed_ = false;
   Counted slot_;
   std::string input_, unsent_;
   std::size_t sent_ = 0;  // Of unsent_.
   std::optional<std::size_t> discard_allowance_;
   Signal changed_;
   Signal* watcher_ = nullptr;
-  bool awaiting_readable_ = false, ended_ = false, failed_ = false;
 };
 
 }  // namespace weir::net

@@ -8,6 +8,8 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 
+#include "net/poller.hpp"
+
 namespace weir {
 namespace {
 
@@ -27,6 +29,7 @@ struct Loop::State {
   Instant timer_due = Instant::max();
   Deadlines deadlines;
   std::vector<std::coroutine_handle<>> ready, resuming;
+  std::optional<net::Poller> poller;
 };
 
 Loop::Loop() : state_{std::make_unique<State>()} {}
@@ -71,6 +74,8 @@ void Loop::resume_soon(std::coroutine_handle<> coroutine) {
 }
 
 boost::asio::io_context& Loop::context() { return state_->context; }
+
+net::Poller& Loop::poller() { return state_->poller ? *state_->poller : state_->poller.emplace(*this); }
 
 Loop::Deadlines::iterator Loop::add_deadline(Instant when, Signal& signal) {
   const auto deadline = state_->deadlines.emplace(when, &signal);

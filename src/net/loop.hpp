@@ -15,6 +15,9 @@ class io_context;
 namespace weir {
 
 class Signal;
+namespace net {
+class Poller;
+}
 
 // One thread's event loop. Only post() and stop() may be called from another thread.
 class Loop {
@@ -45,6 +48,7 @@ class Loop {
 
   // For the files of this folder, which alone include Asio.
   boost::asio::io_context& context();
+  net::Poller& poller();
 
  private:
   friend class Signal;

@@ -57,7 +57,7 @@ class RawPeer {
   bool connect(std::string_view address) {
     const Url url = *Url::parse(address);
     addrinfo* found = nullptr;
-    ::getaddrinfo(url.host.c_str(), std::to_string(url.port).c_str(), nullptr, &found);
+    if (::getaddrinfo(url.host.c_str(), std::to_string(url.port).c_str(), nullptr, &found) != 0) return false;
     const bool connected = ::connect(socket_.get(), found->ai_addr, found->ai_addrlen) == 0;
     ::freeaddrinfo(found);
     return connected;

@@ -125,7 +125,7 @@ std::string draw_series(const Plot& plot, std::size_t index, const Scale& x, con
 std::string to_svg(const Plot& plot) {
   std::vector<double> xs;
   std::vector<double> ys;
-  for (const Mark& mark : plot.marks) xs.push_back(mark.x);
+  std::ranges::transform(plot.marks, std::back_inserter(xs), &Mark::x);
   for (const Series& series : plot.series) {
     for (const Point& point : series.points) {
       xs.push_back(point.x);

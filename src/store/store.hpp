@@ -84,7 +84,8 @@ struct Read {
 // All from one snapshot.
 struct Page {
   LogBounds log;
-  std::vector<Entry> entries;  // In order: those whose last event is past `after`.
+  // In order: those whose last event is past `after`. Those of successive appends may have been joined.
+  std::vector<Entry> entries;
   bool more = false;           // The budget cut them short.
   // That of the job, or of each of the user's jobs, if it has some and has not ended.
   std::vector<StoredProgress> progress;

@@ -1,12 +1,15 @@
 #include "stream/hub.hpp"
 
+#include <algorithm>
+#include <set>
+
 #include "stream/reader.hpp"
 
 namespace weir {
 
 void HintRouter::changed(const std::shared_ptr<const Change>& change) {
   const std::scoped_lock lock{mutex_};
-  for (auto [route, end] = routes_.equal_range(change->user); route != end; ++route) {
+  for (auto [route, end] = routes_.equal_range(change->user.hash()); route != end; ++route) {
     route->second.loop->post(
         [hub = route->second.hub, change, now = steady_now()] { hub->apply(*change, now); });
   }
@@ -14,18 +17,28 @@ void HintRouter::changed(const std::shared_ptr<const Change>& change) {
 
 void HintRouter::missed(const std::optional<User>& user) {
   const std::scoped_lock lock{mutex_};
-  for (auto [route, end] = user ? routes_.equal_range(*user) : std::pair{routes_.begin(), routes_.end()};
+  std::set<Hub*> told;
+  for (auto [route, end] = user ? routes_.equal_range(user->hash()) : std::pair{routes_.begin(), routes_.end()};
        route != end; ++route) {
-    route->second.loop->post([hub = route->second.hub, whose = route->first] { hub->distrust(whose); });
+    const auto [hub, loop] = route->second;
+    if (told.insert(hub).second) loop->post([hub, user] { hub->distrust(user); });
   }
+}
+
+void HintRouter::add(const User& user, Hub& hub) {
+  const std::scoped_lock lock{mutex_};
+  routes_.insert({user.hash(), {&hub, &Loop::current()}});
+}
+
+void HintRouter::remove(const User& user, const Hub& hub) {
+  const std::scoped_lock lock{mutex_};
+  const auto [first, end] = routes_.equal_range(user.hash());
+  routes_.erase(std::find_if(first, end, [&](const auto& route) { return route.second.hub == &hub; }));
 }
 
 const Hub::Feed& Hub::join(const User& user, const JobId& job, Reader& reader) {
   const auto [topic, is_new] = topics_.try_emplace(user);
-  if (is_new) {
-    const std::scoped_lock lock{router_.mutex_};
-    topic->second.route = router_.routes_.insert({user, {this, &Loop::current()}});
-  }
+  if (is_new) router_.add(user, *this);
   Feed& feed = topic->second.feeds[job];
   feed.readers.push_back(&reader);
   return feed;
@@ -42,8 +55,7 @@ void Hub::leave(const User& user, const JobId& job, Reader& reader) {
   feeds.erase(feed);
   if (!feeds.empty()) return;
 
-  const std::scoped_lock lock{router_.mutex_};
-  router_.routes_.erase(topic->second.route);
+  router_.remove(user, *this);
   topics_.erase(topic);
 }
 
@@ -115,8 +127,10 @@ void Hub::trim(Feed& feed, std::size_t max_bytes) {
   if (feed.tail.empty()) feed.tail.shrink_to_fit();
 }
 
-void Hub::distrust(const User& user) {
-  if (const auto topic = topics_.find(user); topic != topics_.end()) distrust(topic->second);
+void Hub::distrust(const std::optional<User>& user) {
+  for (auto [topic, end] = user ? topics_.equal_range(*user) : std::pair{topics_.begin(), topics_.end()}; topic != end; ++topic) {
+    distrust(topic->second);
+  }
 }
 
 void Hub::distrust(Topic& topic) {

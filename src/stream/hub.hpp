@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <unordered_map>
 
 #include "admission/condition.hpp"
 #include "admission/delivery_tally.hpp"
@@ -26,10 +27,12 @@ class HintRouter {
     Hub* hub;
     Loop* loop;
   };
-  using Routes = std::multimap<User, Route>;
+  void add(const User& user, Hub& hub);
+  void remove(const User& user, const Hub& hub);
 
   std::mutex mutex_;
-  Routes routes_;
+  // By the user's hash, which is smaller. A hub ignores a hint for a user that it has no readers of.
+  std::unordered_multimap<std::size_t, Route> routes_;
 };
 
 // The readers of one loop, and the newest events of what they read. A reader that keeps up takes those from
@@ -73,17 +76,16 @@ class Hub {
   struct Topic {
     std::optional<Cursor> head;  // As of the last hint.
     std::map<JobId, Feed> feeds;
-    HintRouter::Routes::iterator route;
   };
 
   void apply(const Change& change, Instant hinted);
-  void distrust(const User& user);
+  void distrust(const std::optional<User>& user);
   void distrust(Topic& topic);
   void extend(Feed& feed, const Change& change, const std::vector<RunRef>& runs);
   void trim(Feed& feed, std::size_t max_bytes);
 
   HintRouter& router_;
-  std::map<User, Topic> topics_;
+  std::unordered_map<User, Topic, UserHash> topics_;
   std::size_t tail_bytes_ = 0;
 };
 

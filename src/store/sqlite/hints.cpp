@@ -10,18 +10,18 @@ std::size_t line_bytes(std::span<const Entry> entries) {
 
 void Hints::watch(const User& user) {
   const std::scoped_lock lock{mutex_};
-  ++watches_[user];
+  ++watches_[user.hash()];
 }
 
 void Hints::unwatch(const User& user) {
   const std::scoped_lock lock{mutex_};
-  const auto watch = watches_.find(user);
+  const auto watch = watches_.find(user.hash());
   if (watch != watches_.end() && --watch->second == 0) watches_.erase(watch);
 }
 
 bool Hints::is_watched(const User& user) {
   const std::scoped_lock lock{mutex_};
-  return watches_.contains(user);
+  return watches_.contains(user.hash());
 }
 
 void Hints::broadcast(std::string_view message) const {

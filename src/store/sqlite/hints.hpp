@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <span>
+#include <unordered_map>
 
 #include "store/sqlite/logs.hpp"
 
@@ -29,7 +30,8 @@ class Hints {
   Listener listener_;
   bool work_ready_ = false;
   std::mutex mutex_;
-  std::map<User, std::size_t> watches_;
+  // By the user's hash, which is smaller. Two that collide only cause a needless hint.
+  std::unordered_map<std::size_t, std::size_t> watches_;
 };
 
 std::size_t line_bytes(std::span<const Entry> entries);

@@ -7,6 +7,11 @@ std::optional<StoredProgress> JobRow::progress() const {
   return StoredProgress{id, activity.progress_version, activity.progress};
 }
 
+void JobRow::reach(Cursor before, Cursor head) {
+  if (extent.head.seq == 0) extent.cursor = {head.epoch, before.seq};
+  extent.head = head;
+}
+
 std::optional<JobRow> find_job(Connection& db, const JobId& id) {
   JobRow job{.id = id};
   auto& [reports, batch, paid_until, last_report_at, progress, progress_version, news_at, silence] =

@@ -21,6 +21,8 @@ struct JobRow {
   LogRow log;
 
   [[nodiscard]] std::optional<StoredProgress> progress() const;
+  // Its newest entries have taken its user's log from one head to another.
+  void reach(Cursor before, Cursor head);
 };
 
 std::optional<JobRow> find_job(Connection& db, const JobId& id);

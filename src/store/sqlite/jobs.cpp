@@ -4,7 +4,6 @@
 #include "store/record.hpp"
 #include "store/sqlite/blobs.hpp"
 #include "store/sqlite/indexes.hpp"
-#include "store/sqlite/job_row.hpp"
 
 namespace weir::sqlite {
 namespace {
@@ -23,10 +22,7 @@ LogWrite add_output(Connection& db, Term term, JobRow& job, const User& user, au
     entry.last_progress = entry.final ? job.progress() : std::nullopt;
   }
   add_entries(db, term, job.log, job.number, write.entries);
-  if (!write.entries.empty()) {
-    if (job.extent.head.seq == 0) job.extent.cursor = {job.log.head.epoch, before.seq};
-    job.extent.head = job.log.head;
-  }
+  if (!write.entries.empty()) job.reach(before, job.log.head);
   keep_blobs(db, job.id, write.blobs);
   job.extent.bytes += write.bytes;
   count_bytes(db, user, static_cast<std::int64_t>(write.bytes));
@@ -124,20 +120,14 @@ Written<Committed> commit(Connection& db, Term term, Commit& commit) {
   return {.reply = {.extent = row.extent}, .log = std::move(log)};
 }
 
-Written<Appended> append(Connection& db, Term term, Append& append) {
-  using enum Appended::Result;
-  auto job = find_job(db, append.job);
-  if (!job || job->lease != append.lease || job->user_key != append.user.key()) {
-    return {.reply = {.result = lease_lost}};
-  }
-  Activity& activity = job->activity;
+Appended admit(JobRow& job, const Append& append) {
+  Activity& activity = job.activity;
   Verdict rate = charge(activity.paid_until, append.charge, append.now);
-  const Appended::Result result = check_guards(append, *job, rate);
+  Appended appended{
+      .result = check_guards(append, job, rate), .has_answers = job.has_answers, .job_bytes = job.extent.bytes};
   ++activity.reports;
   activity.last_report_at = append.now;
-
-  LogWrite log;
-  if (result == stored) {
+  if (appended.result == Appended::Result::stored) {
     activity.batch = append.batch.value_or(activity.batch);
     activity.paid_until = rate.paid_until;
     if (!append.entries.empty() || !append.progress.empty()) activity.break_silence(append.now);
@@ -145,17 +135,24 @@ Written<Appended> append(Connection& db, Term term, Append& append) {
       activity.progress = append.progress;
       activity.progress_version = activity.reports;
     }
-    log = add_output(db, term, *job, append.user, append);
-    if (!append.progress.empty()) log.progress = job->progress();
+    appended.job_bytes += append.bytes;
   } else {
     rate = charge(activity.paid_until, {.burst = append.charge.burst}, append.now);
-    save_activity(db, *job);
   }
-  return {.reply = {.result = result,
-                    .wait = rate.wait,
-                    .has_answers = job->has_answers,
-                    .job_bytes = job->extent.bytes},
-          .log = std::move(log)};
+  appended.wait = rate.wait;
+  return appended;
+}
+
+Written<Appended> append(Connection& db, Term term, Append& append) {
+  JobRow job = find_job(db, append.job).value();
+  Written<Appended> written{.reply = admit(job, append)};
+  if (written.reply.result != Appended::Result::stored) {
+    save_activity(db, job);
+    return written;
+  }
+  written.log = add_output(db, term, job, append.user, append);
+  if (!append.progress.empty()) written.log.progress = job.progress();
+  return written;
 }
 
 bool purge(Connection& db, const JobId& id) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/sqlite/logs.hpp"
+#include "store/sqlite/job_row.hpp"
 #include "store/sqlite/ready_queue.hpp"
 
 // Store's operations on jobs, each inside a transaction of the caller's. The writes check every guard before
@@ -16,6 +16,8 @@ struct Written {
 std::optional<Job> load(Connection& db, const JobId& id);
 std::vector<Job> load_claimable(Connection& db, std::span<const JobId> ids);
 Written<Committed> commit(Connection& db, Term term, Commit& commit);
+// These two take an append that holds its job's lease. The first only judges it, and changes the job's activity.
+Appended admit(JobRow& job, const Append& append);
 Written<Appended> append(Connection& db, Term term, Append& append);
 bool purge(Connection& db, const JobId& id);
 

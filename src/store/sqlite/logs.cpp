@@ -76,19 +76,27 @@ LogRow find_or_add_log(Connection& db, const User& user) {
   return {.number = db.insert("add_log", user.key())};
 }
 
+void insert_entry(Connection& db, const LogRow& log, std::int64_t job, const Entry& entry) {
+  const StoredProgress none;
+  const StoredProgress& progress = entry.last_progress ? *entry.last_progress : none;
+  db.run("add_entry", log.number, job, entry.first.epoch, entry.last().seq, entry.count, entry.final,
+         progress.version, progress.encoded, entry.lines);
+}
+
+void save_head(Connection& db, const LogRow& log) {
+  db.run("set_log_head", log.head.epoch, log.head.seq, log.term, log.number);
+}
+
 void add_entries(Connection& db, Term term, LogRow& log, std::int64_t job, std::span<Entry> entries) {
   if (entries.empty()) return;
   if (log.term != term) begin_epoch(db, term, log);
-  const StoredProgress none;
   for (Entry& entry : entries) {
     if (entry.count == 0) throw std::logic_error{"an entry has no events"};
     entry.first = {log.head.epoch, log.head.seq + 1};
     log.head = entry.last();
-    const StoredProgress& progress = entry.last_progress ? *entry.last_progress : none;
-    db.run("add_entry", log.number, job, log.head.epoch, log.head.seq, entry.count, entry.final,
-           progress.version, progress.encoded, entry.lines);
+    insert_entry(db, log, job, entry);
   }
-  db.run("set_log_head", log.head.epoch, log.head.seq, log.term, log.number);
+  save_head(db, log);
 }
 
 LogWrite announce(Connection& db, Term term, const User& user, Entry& entry) {

@@ -27,6 +27,8 @@ struct LogWrite {
 };
 
 LogRow find_or_add_log(Connection& db, const User& user);
+void insert_entry(Connection& db, const LogRow& log, std::int64_t job, const Entry& entry);
+void save_head(Connection& db, const LogRow& log);
 // Numbers the entries, stores them as the job's, and moves the log's head past them.
 void add_entries(Connection& db, Term term, LogRow& log, std::int64_t job, std::span<Entry> entries);
 

@@ -31,7 +31,7 @@ constexpr std::size_t max_queued_write_bytes = 64 << 20, max_queued_reads = 100'
 constexpr std::size_t erasing_weight = bytes_per_group / 64;
 
 std::size_t lane_of(std::string_view name) { return std::hash<std::string_view>{}(name); }
-std::size_t lane_of(const User& user) { return lane_of(user.tenant) * 31 + lane_of(user.name); }
+std::size_t lane_of(const User& user) { return user.hash(); }
 
 class SqliteStore final : public Store {
  public:
@@ -73,12 +73,21 @@ class SqliteStore final : public Store {
   }
 
   Task<std::optional<Job>> load(JobId id) override {
-    co_return co_await look({.lane = lane_of(id)}, [&](Connection& db) { return sqlite::load(db, id); });
+    const bool held = journal_.holds(id);
+    co_return co_await look({.lane = lane_of(id)}, [&](Connection& db) {
+      auto job = sqlite::load(db, id);
+      if (held && job) journal_.complete(*job);
+      return job;
+    }, held);
   }
 
   Task<Committed> commit(Commit commit) override {
     const Job& job = commit.job;
     Written<Committed> written;
+    const auto run = [&](Connection& db) {
+      journal_.file(db, job.user);
+      written = sqlite::commit(db, term_, commit);
+    };
     const auto tell = [&] {
       if (written.reply.result != Committed::Result::stored) return;
       const auto before = commit.before ? Contender::of(*commit.before) : std::nullopt;
@@ -88,14 +97,14 @@ class SqliteStore final : public Store {
     co_await writes_.submit({.lane = lane_of(job.user),
                              .bytes = line_bytes(commit.entries) + job.input.text.size(),
                              .essential = commit.essential,
-                             .run = [&](Connection& db) { written = sqlite::commit(db, term_, commit); },
+                             .run = run,
                              .committed = tell});
     co_return std::move(written.reply);
   }
 
   Task<Appended> append(Append append) override {
     Written<Appended> written;
-    const auto run = [&](Connection& db) { written = sqlite::append(db, term_, append); };
+    const auto run = [&](Connection& db) { written = journal_.append(db, term_, append); };
     const auto tell = [&] {
       hints_.changed(append.user, append.job, std::move(written.log), std::move(append.entries));
     };
@@ -110,21 +119,33 @@ class SqliteStore final : public Store {
 
   Task<> announce(User user, Entry entry) override {
     LogWrite written;
+    const auto run = [&](Connection& db) {
+      journal_.file(db, user);
+      written = sqlite::announce(db, term_, user, entry);
+    };
     co_await writes_.submit(
         {.lane = lane_of(user),
          .bytes = entry.lines.size(),
-         .run = [&](Connection& db) { written = sqlite::announce(db, term_, user, entry); },
+         .run = run,
          .committed = [&] { hints_.changed(user, {}, written, {std::move(entry)}); }});
   }
 
   Task<Page> read(Read read) override {
-    co_return co_await look({.lane = lane_of(read.user), .bytes = std::min(read.max_bytes, bytes_per_group)},
-                            [&](Connection& db) { return sqlite::read(db, read); });
+    const bool held = journal_.holds(read.user.key());
+    const auto run = [&](Connection& db) {
+      Page page = sqlite::read(db, read);
+      if (held) journal_.complete(read, page);
+      return page;
+    };
+    co_return co_await look({.lane = lane_of(read.user), .bytes = std::min(read.max_bytes, bytes_per_group)}, run, held);
   }
 
   Task<bool> purge(Job job) override {
     bool gone = false;
-    co_await erase([&](Connection& db) { gone = sqlite::purge(db, job.id); });
+    co_await erase([&](Connection& db) {
+      journal_.file(db, job.user);
+      gone = sqlite::purge(db, job.id);
+    });
     co_return gone;
   }
 
@@ -150,7 +171,9 @@ class SqliteStore final : public Store {
   }
 
   Task<std::int64_t> counter(std::size_t partition, std::string name) override {
-    co_return co_await look({}, [&](Connection& db) { return read_counter(db, partition, name); });
+    const bool held = journal_.holds(name);
+    const auto run = [&](Connection& db) { return read_counter(db, partition, name) + (held ? journal_.unfiled(name) : 0); };
+    co_return co_await look({}, run, held);
   }
 
   Task<std::map<std::string, std::int64_t>> census() override { return look({}, sqlite::census); }
@@ -226,6 +249,10 @@ class SqliteStore final : public Store {
     co_await erase(run, [&] {
       for (const auto& name : expired) documents_.erase(name);
     });
+    // A few at a time, so that other writes pass between.
+    for (bool more = true; more;) {
+      co_await erase([&](Connection& db) { more = journal_.file_older(db, now - Journal::max_age); });
+    }
   }
 
  private:
@@ -253,8 +280,9 @@ class SqliteStore final : public Store {
       Connection db{options_.path};
       migrate(db);
       load_mirrors(db);
+      journal_.begin(db);
       term_ = Term{random_id()};
-      writer_.emplace(std::move(db), options_, writes_, [this] { hints_.end_group(); });
+      writer_.emplace(std::move(db), options_, writes_, journal_, [this] { hints_.end_group(); });
       while (readers_.size() < reader_threads) readers_.emplace_back(options_.path, reads_);
       open_ = true;
     } catch (const std::runtime_error& error) {
@@ -297,11 +325,13 @@ class SqliteStore final : public Store {
     if (!open_) throw store_problem("store_unavailable", "the database is not open");
   }
 
+  // What the journal holds, only the writer can see. Reads must pass whatever keeps writes out.
   template <typename Lookup>
-  Task<std::invoke_result_t<Lookup, Connection&>> look(Work work, Lookup lookup) {
+  Task<std::invoke_result_t<Lookup, Connection&>> look(Work work, Lookup lookup, bool in_journal = false) {
     std::invoke_result_t<Lookup, Connection&> found;
     work.run = [&](Connection& db) { found = lookup(db); };
-    co_await reads_.submit(std::move(work));
+    work.essential = in_journal;
+    co_await (in_journal ? writes_ : reads_).submit(std::move(work));
     co_return found;
   }
 
@@ -316,6 +346,7 @@ class SqliteStore final : public Store {
   const SqliteOptions options_;
   OperationQueue writes_;
   OperationQueue reads_{{max_queued_reads, SIZE_MAX, reads_per_group, bytes_per_group}};
+  Journal journal_;
   Hints hints_;
   Rates rates_;
   Collections boards_;

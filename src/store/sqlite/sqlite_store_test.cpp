@@ -3,6 +3,7 @@
 #include <fstream>
 #include <thread>
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <sys/resource.h>
 
@@ -177,7 +178,7 @@ TEST_F(SqliteStore, ABackupTakenUnderWritesIsWholeAndGivesLaterCursorsAGap) {
   open();
   const Job restored = reload(job);
   EXPECT_GT(restored.activity.reports, 20U);
-  EXPECT_EQ(read(job).entries.size(), restored.activity.reports);
+  EXPECT_EQ(fmt::to_string(fmt::join(lines_of(read(job)), "")).size(), 4 * restored.activity.reports);
   EXPECT_EQ(count(ann, counter::bytes_of_owner(ann)), 4 * restored.activity.reports);
 
   report(job, "new", 1'000'000);
@@ -269,7 +270,7 @@ TEST_F(SqliteStore, TheLogStaysShortAndErasedSpaceIsUsedAgain) {
 }
 
 TEST_F(SqliteStore, EveryStatementButThoseThatReadAllSeeksAnIndex) {
-  const Texts whole_reads{"all_contenders", "all_documents", "census", "identify", "reusable_bytes"};
+  const Texts whole_reads{"all_contenders", "all_documents", "census", "identify", "journal_rows", "reusable_bytes"};
   sqlite::Connection db{path()};
   std::size_t searches = 0;
   for (std::string_view rest : sqlite::query_files) {

@@ -9,7 +9,7 @@
 namespace weir::sqlite {
 namespace {
 
-constexpr Duration disk_check_gap = 20ms, report_gap = 10s;
+constexpr Duration disk_check_gap = 20ms, report_gap = 10s, patience_with_failures = 200ms;
 
 // The default reserve has room for a log of the usual size and for copying it.
 std::uint64_t reserve_of(const std::filesystem::space_info& disk) {
@@ -18,10 +18,11 @@ std::uint64_t reserve_of(const std::filesystem::space_info& disk) {
 
 }  // namespace
 
-Writer::Writer(Connection db, const SqliteOptions& options, OperationQueue& queue,
+Writer::Writer(Connection db, const SqliteOptions& options, OperationQueue& queue, Journal& journal,
                std::function<void()> after_group)
     : options_{options},
       queue_{queue},
+      journal_{journal},
       after_group_{std::move(after_group)},
       db_{std::move(db)},
       checkpointer_{options.path, db_} {
@@ -41,6 +42,16 @@ void Writer::serve() {
     queue_.finish(group);
     checkpointer_.keep_up();
   }
+  file_journal();
+}
+
+// It spares the next start a replay. A failure loses nothing.
+void Writer::file_journal() {
+  const auto file_all = [&](Connection& db) {
+    while (journal_.file_older(db, Time::max())) continue;
+  };
+  Operation operation{queue_, {.run = file_all}};
+  if (const auto error = transact(Group{&operation})) report(error);
 }
 
 void Writer::write(Group group) {
@@ -59,10 +70,13 @@ void Writer::write(Group group) {
   if (!error) return;
   report(error);
   checkpointer_.empty_log();
+  Instant::duration wasted{};
   for (auto next = group.begin(); next != group.end(); ++next) {
+    const Instant start = steady_now();
     (*next)->error = transact({next, 1});
-    if (sqlite3_errcode(db_.handle()) == SQLITE_BUSY) {
-      // Each of the others would wait as long for the same lock.
+    if ((*next)->error) wasted += steady_now() - start;
+    if ((*next)->error && wasted > patience_with_failures) {
+      // Each of the others would meet the same lock or full disk, and take as long over it.
       for (Operation* operation : Operations{next, group.end()}) operation->error = (*next)->error;
       return;
     }
@@ -72,11 +86,15 @@ void Writer::write(Group group) {
 std::exception_ptr Writer::transact(Operations operations) {
   try {
     Transaction transaction{db_, "begin_writing"};
+    journal_.begin(db_);
     for (const Operation* operation : operations) operation->work.run(db_);
+    journal_.before_commit(db_);
     transaction.commit();
   } catch (...) {
+    journal_.after_rollback();
     return current_store_error();
   }
+  journal_.after_commit();
   for (const Operation* operation : operations) {
     if (operation->work.committed) operation->work.committed();
   }

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "store/sqlite/checkpointer.hpp"
+#include "store/sqlite/journal.hpp"
 #include "store/sqlite/operation_queue.hpp"
 #include "store/sqlite/sqlite_store.hpp"
 
@@ -13,7 +14,7 @@ namespace weir::sqlite {
 class Writer {
  public:
   // `after_group` runs between a group's Work::committed and its callers.
-  Writer(Connection db, const SqliteOptions& options, OperationQueue& queue,
+  Writer(Connection db, const SqliteOptions& options, OperationQueue& queue, Journal& journal,
          std::function<void()> after_group);
   Writer(const Writer&) = delete;
   ~Writer() { queue_.close(); }
@@ -23,6 +24,7 @@ class Writer {
 
   void serve();
   void write(Group group);
+  void file_journal();
   std::exception_ptr transact(Operations operations);
   // Why only essential writes may be done now, if that is so.
   std::exception_ptr shortage();
@@ -31,6 +33,7 @@ class Writer {
 
   const SqliteOptions options_;
   OperationQueue& queue_;
+  Journal& journal_;
   std::function<void()> after_group_;
   Connection db_;
   Checkpointer checkpointer_;

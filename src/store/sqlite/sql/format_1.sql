@@ -75,6 +75,12 @@ CREATE TABLE entries (
 CREATE INDEX entries_of_logs ON entries (log, last);
 CREATE INDEX entries_of_jobs ON entries (job, last);
 
+-- Appends that the tables above may not show yet: see journal.hpp.
+CREATE TABLE journal (
+  position INTEGER PRIMARY KEY,
+  records  TEXT NOT NULL
+) STRICT;
+
 -- For these two, see store/filing.hpp.
 CREATE TABLE filings (
   shelf TEXT NOT NULL,

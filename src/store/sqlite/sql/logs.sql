@@ -39,3 +39,12 @@ DELETE FROM entries WHERE number IN (SELECT number FROM entries WHERE job = :job
 -- name: keep_newest_entries
 DELETE FROM entries WHERE job = :job AND last <= (
   SELECT last FROM entries WHERE job = :job ORDER BY last DESC LIMIT 1 OFFSET :kept);
+
+-- name: add_journal_row
+INSERT INTO journal VALUES (:position, :records);
+
+-- name: journal_rows
+SELECT position, records FROM journal ORDER BY position;
+
+-- name: trim_journal
+DELETE FROM journal WHERE position <= :position;

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <list>
+#include <mutex>
+#include <unordered_map>
+
+#include "store/sqlite/jobs.hpp"
+
+namespace weir::sqlite {
+
+// Filing an append in the tables touches five pages. So small ones are made durable together, as one row of the
+// `journal` table for each transaction, and held in memory. A user's are filed later, all at once: when another
+// kind of write concerns that user, or they have grown large or old. Until then the tables lag for that user, and
+// the writer must do their reads.
+//
+// All but holds() is for the writer's thread, inside its transaction.
+class Journal {
+ public:
+  static constexpr std::size_t max_append_bytes = 8 * 1024;
+  // Bounds the table, the memory, and the replay after a crash.
+  static constexpr std::size_t max_bytes = 8 << 20;
+  static constexpr Duration max_age = 5s;
+
+  // Around each transaction. The first, and the first after one that failed, replays the table.
+  void begin(Connection& db);
+  void before_commit(Connection& db);
+  void after_commit();
+  void after_rollback();
+
+  Written<Appended> append(Connection& db, Term term, Append& append);
+  void file(Connection& db, const User& user);
+  // Files some of the users who have been held since before then. True if there are more.
+  bool file_older(Connection& db, Time than);
+
+  // Whether the tables may lag for this job's id, user's key or counter's name.
+  [[nodiscard]] bool holds(const std::string& name) const;
+  // These add what is held to what the tables gave.
+  void complete(Job& job) const;
+  void complete(const Read& read, Page& page) const;
+  [[nodiscard]] std::int64_t unfiled(const std::string& counter) const;
+
+ private:
+  struct HeldUser {
+    User user;
+    LogRow log;
+    std::map<JobId, JobRow> jobs;
+    std::vector<Entry> entries;
+    std::size_t line_bytes = 0;
+    std::int64_t counted_bytes = 0;
+    std::int64_t* owners_bytes = nullptr;
+    Time since;
+    std::int64_t position = 0;  // Their first record lies past this.
+  };
+  using Users = std::list<HeldUser>;
+
+  void replay(Connection& db, std::string_view row);
+  [[nodiscard]] const HeldUser* find(const std::string& user_key) const;
+  std::pair<Users::iterator, JobRow*> find(const std::string& user_key, const JobId& job);
+  std::pair<Users::iterator, JobRow*> hold(JobRow job, Time now);
+  Written<Appended> apply(HeldUser& held, JobRow& job, Append& append);
+  void file(Connection& db, Users::iterator held);
+  void add_name(std::string name);
+
+  Users users_;  // Oldest first.
+  std::unordered_map<std::string, Users::iterator> by_key_;
+  std::unordered_map<std::string, std::int64_t> owners_bytes_;  // By the counter's name.
+  std::int64_t position_ = 0;                                   // Counts bytes, and numbers the rows.
+
+  // Of this transaction.
+  std::string row_;
+  std::vector<std::string> filed_names_;
+  bool changed_ = false;
+
+  mutable std::mutex mutex_;
+  std::unordered_map<std::string, std::size_t> names_;  // Until their filing has been committed.
+  bool must_replay_ = true;
+};
+
+}  // namespace weir::sqlite

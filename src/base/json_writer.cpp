@@ -13,11 +13,13 @@ void append_one_line(std::string& out, std::string_view valid) {
   static constexpr std::array<std::pair<std::string_view, std::string_view>, 5> rewrites{
       {{"\n", ""}, {"\r", ""}, {"\u0085", "\\u0085"}, {"\u2028", "\\u2028"}, {"\u2029", "\\u2029"}}};
   const auto may_start_rewrite = [](char byte) {
-    return byte == '\n' || byte == '\r' || byte == '\xC2' || byte == '\xE2';
+    return (byte == '\n') + (byte == '\r') + (byte == '\xC2') + (byte == '\xE2');
   };
 
-  // Counting has no early exit, so the compiler vectorises it; most payloads need nothing more.
-  if (std::ranges::count_if(valid, may_start_rewrite) == 0) {
+  // With no early exit the compiler vectorises this, and most payloads need nothing more.
+  unsigned char suspects = 0;
+  for (const char byte : valid) suspects |= static_cast<unsigned char>(may_start_rewrite(byte));
+  if (suspects == 0) {
     out += valid;
     return;
   }

@@ -8,12 +8,19 @@ namespace weir {
 
 void append_time(std::string& out, Time time) {
   using namespace std::chrono;
+  // The events of a report, and the lines of the log, mostly share their millisecond.
+  thread_local sys_time<milliseconds> last;
+  thread_local std::string text;
+  if (text.empty() || last != floor<milliseconds>(time)) {
+  last = floor<milliseconds>(time);
   const auto day = floor<days>(time);
   const year_month_day date{day};
   const hh_mm_ss clock{floor<milliseconds>(time - day)};
-  fmt::format_to(std::back_inserter(out), FMT_COMPILE("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z"),
+  text = fmt::format(FMT_COMPILE("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z"),
                  int{date.year()}, unsigned{date.month()}, unsigned{date.day()}, clock.hours().count(),
                  clock.minutes().count(), clock.seconds().count(), clock.subseconds().count());
+  }
+  out += text;
 }
 
 std::string format_time(Time time) {

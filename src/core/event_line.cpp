@@ -9,10 +9,14 @@ namespace weir {
 std::vector<Entry> pack(const JobId& job, std::span<const NewEvent> events) {
   constexpr std::size_t max_head_bytes = 48;
   std::vector<Entry> entries;
+  std::size_t bytes_left = 0;
+  for (const NewEvent& event : events) bytes_left += max_head_bytes + event.data.size();
   for (const auto& [head, data] : events) {
     if (entries.empty() || entries.back().lines.size() + max_head_bytes + data.size() > max_entry_bytes) {
       entries.push_back({.job = job});
+      entries.back().lines.reserve(std::min(bytes_left, max_entry_bytes));
     }
+    bytes_left -= max_head_bytes + data.size();
     Entry& entry = entries.back();
     std::array<char, max_head_bytes> fields{};
     entry.lines.append(fields.data(), fmt::format_to(fields.data(), FMT_COMPILE("{}{} {} {} {} "),

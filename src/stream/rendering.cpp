@@ -54,6 +54,7 @@ RunRef render(const Entry& entry, std::uint64_t after, std::size_t max_bytes) {
   const std::size_t envelopes =
       std::min(entry.count * max_envelope_bytes, std::min(max_bytes, SIZE_MAX / 2) + max_envelope_bytes);
   run->text.reserve(lines.size() + envelopes);
+  run->events.reserve(envelopes / max_envelope_bytes);
   while (!lines.empty() && run->text.size() <= max_bytes) {
     const auto [head, data] = take_event_line(lines);
     append_event(*run, head, entry.job, data);

@@ -1,6 +1,7 @@
 #include "store/sqlite/checkpointer.hpp"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 namespace weir::sqlite {
 namespace {
@@ -10,6 +11,7 @@ constexpr int usual_pages = (32 << 20) / page_bytes;
 constexpr int most_pages = (1 << 30) / page_bytes;
 // A checkpoint that a long read defeats has held up the writer for nothing.
 constexpr Duration retry_gap = 1s;
+constexpr int copier_passes = 3, copier_niceness = 10;
 
 }  // namespace
 
@@ -34,7 +36,10 @@ void Checkpointer::keep_up() {
     empty_log();
   } else if (pages_ >= due_at_) {
     copying_ = std::async(std::launch::async, [this] {
-      sqlite3_wal_checkpoint_v2(copier_.handle(), "main", SQLITE_CHECKPOINT_PASSIVE, nullptr, nullptr);
+      setpriority(PRIO_PROCESS, 0, copier_niceness);  // On Linux, of this thread alone.
+      // Each pass has only what came during the last, which leaves the writer little to stop for.
+      for (int pass = 0; pass < copier_passes; ++pass)
+        sqlite3_wal_checkpoint_v2(copier_.handle(), "main", SQLITE_CHECKPOINT_PASSIVE, nullptr, nullptr);
     });
   } else if (pages_ < usual_pages) {
     due_at_ = usual_pages;

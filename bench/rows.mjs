@@ -1,15 +1,15 @@
 // What ./dev bench measures. In each row the first entry is held to the target, as a ratio to the second.
-import { join } from "node:path";
-import { assert, eventually, run } from "../tests/support/index.mjs";
+import { eventually } from "../tests/support/index.mjs";
 import { deliver, idleStreamBytes } from "./lib/generator.mjs";
-import { onGeneratorCore } from "./lib/usage.mjs";
+import { driveJobs } from "./servers/jobs.mjs";
 import { nchan, node } from "./servers/peers.mjs";
 import { startPinnedRedis } from "./servers/redis.mjs";
 import { beginJobs, channelsOf, startReplica, weir } from "./servers/weir.mjs";
 
 const synced = (t, channels) => weir(t, channels, { sync: true });
 const onRedis = (start) => (t, channels) => start(t, channels, { store: "redis" });
-const idle = (start) => async (t) => (await idleStreamBytes(t, await start(t, 10_000, { fresh: true }))) / 1000;
+const idle = (start) => async (t) =>
+  (await idleStreamBytes(t, await start(t, 10_000, { fresh: true }))) / 1000;
 const loaded = (figure, channels, load) => (start, own) => async (t) =>
   (await deliver(t, await start(t, channels), { ...load, ...own }))[figure];
 
@@ -19,14 +19,9 @@ const fannedOut = loaded("perSecond", 1, { readers: 1000, connections: 1, bursts
 const paced = loaded("p99", 1000, { bursts: 50_000, rate: 5000 });
 
 const emptyJobs = (system) => async (t) => {
-  const count = 10_000;
   const redis = await startPinnedRedis(t);
   const { url } = system === "weir" ? await startReplica(t, { redis }) : redis;
-  const driver = [process.execPath, join(import.meta.dirname, "servers/job-driver.mjs"), system, url, count];
-  const [command, ...args] = [...onGeneratorCore, ...driver];
-  const { code, stdout, stderr } = await run(t, command, args, { timeout: 600_000 });
-  assert.equal(code, 0, stderr);
-  return count / Number(stdout);
+  return driveJobs(t, system, url, 10_000);
 };
 
 async function startToReady(t) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# bench [growth|ROW...]        Measure Weir beside Nchan, Node and BullMQ, or as it grows
+# bench [ROW...|STUDY]         Measure Weir beside Nchan, Node and BullMQ; or its growth, overhead or bridge
 source scripts/lib/common.sh
 source scripts/lib/node.sh
 
@@ -9,7 +9,9 @@ install_npm_packages
 
 ulimit -n 20000 || { echo "The benchmarks need 20,000 file descriptors a process." >&2 && exit 1; }
 # The first core is the servers'.
-if [[ ${1:-} == growth ]]; then
-  exec taskset --cpu-list 1 node bench/growth.mjs
-fi
-exec taskset --cpu-list 1 node bench/compare.mjs "$@"
+case ${1:-} in
+  growth) exec taskset --cpu-list 1 node bench/growth.mjs ;;
+  overhead) build uncounted weir && exec taskset --cpu-list 1 node bench/overhead.mjs ;;
+  bridge) exec node --test-reporter=spec bench/bridge-latency.mjs ;;
+  *) exec taskset --cpu-list 1 node bench/compare.mjs "$@" ;;
+esac

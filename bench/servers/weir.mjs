@@ -7,9 +7,10 @@ import { startPinnedRedis } from "./redis.mjs";
 const raised = ["streams_per_user", "streams_per_ip", "streams_per_replica", "job_bytes", "owner_bytes"];
 
 /** A replica with authentication, metrics and default logging, and its limits raised. It has the type `bench`. */
-export function startReplica(t, { redis, sync = false, settings } = {}) {
+export function startReplica(t, { redis, sync = false, settings, ...options } = {}) {
   return startWeir(t, {
     ...(redis && { store: redis.url }),
+    ...options,
     launcher: onServerCore,
     types: { bench: { lease_ms: 3_600_000 } },
     settings: {

@@ -45,7 +45,9 @@ class Condition {
     if (count > 0) changed();
   }
   // True if the stream that asks is to be one of them.
-  [[nodiscard]] bool take_shedding() const { return streams_to_shed_ > 0 && streams_to_shed_.fetch_sub(1) > 0; }
+  [[nodiscard]] bool take_shedding() const {
+    return streams_to_shed_ > 0 && streams_to_shed_.fetch_sub(1) > 0;
+  }
 
  private:
   void changed() const {

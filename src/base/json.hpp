@@ -17,6 +17,8 @@
 namespace weir::json {
 
 inline constexpr std::size_t default_depth = 1024;
+// Of one array or object that is sliced. A slice takes many times the memory of a small item's text.
+inline constexpr std::size_t max_slices = 500'000;
 
 // Checks that `text` is one JSON value and returns it without a BOM or outer blanks. `what` names it in
 // errors.

@@ -61,7 +61,9 @@ class Slicer {
       throw invalid(fmt::format("{} must be a JSON {}", what_, kind));
     }
     if (!skip(close)) {
+      std::size_t count = 0;
       do {
+        if (++count > max_slices) throw invalid(fmt::format("{} has more than {} items", what_, max_slices));
         read_item();
       } while (skip(','));
       expect(close);

@@ -12,13 +12,13 @@ void append_time(std::string& out, Time time) {
   thread_local sys_time<milliseconds> last;
   thread_local std::string text;
   if (text.empty() || last != floor<milliseconds>(time)) {
-  last = floor<milliseconds>(time);
-  const auto day = floor<days>(time);
-  const year_month_day date{day};
-  const hh_mm_ss clock{floor<milliseconds>(time - day)};
-  text = fmt::format(FMT_COMPILE("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z"),
-                 int{date.year()}, unsigned{date.month()}, unsigned{date.day()}, clock.hours().count(),
-                 clock.minutes().count(), clock.seconds().count(), clock.subseconds().count());
+    last = floor<milliseconds>(time);
+    const auto day = floor<days>(time);
+    const year_month_day date{day};
+    const hh_mm_ss clock{floor<milliseconds>(time - day)};
+    text = fmt::format(FMT_COMPILE("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z"), int{date.year()},
+                       unsigned{date.month()}, unsigned{date.day()}, clock.hours().count(),
+                       clock.minutes().count(), clock.seconds().count(), clock.subseconds().count());
   }
   out += text;
 }
@@ -40,7 +40,8 @@ std::optional<Time> parse_time(std::string_view text) {
   Duration fraction{};
   if (*rest == '.') {
     ++rest;
-    for (Duration unit = 100ms; *rest >= '0' && *rest <= '9'; unit /= 10, ++rest) fraction += unit * (*rest - '0');
+    for (Duration unit = 100ms; *rest >= '0' && *rest <= '9'; unit /= 10, ++rest)
+      fraction += unit * (*rest - '0');
   }
   rest = strptime(rest, "%z", &fields);
   if (rest != terminated.c_str() + terminated.size()) return std::nullopt;

@@ -16,8 +16,7 @@ UChar32 take_character(std::string_view& rest) {
   std::size_t size = 0;
   UChar32 character = 0;
   // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
-  U8_NEXT_OR_FFFD(reinterpret_cast<const std::uint8_t*>(rest.data()), size, rest.size(),
-                  character);
+  U8_NEXT_OR_FFFD(reinterpret_cast<const std::uint8_t*>(rest.data()), size, rest.size(), character);
   rest.remove_prefix(size);
   return character;
 }

@@ -7,6 +7,17 @@
 namespace weir {
 namespace {
 
+// An event in memory takes several times the shortest line.
+constexpr std::size_t max_report_events = 100'000;
+
+Problem too_many_events() {
+  return refuse(
+      {.status = 413,
+       .code = "too_large",
+       .detail = fmt::format("the report has more than {} lines besides progress", max_report_events),
+       .hint = "Send them in several reports."});
+}
+
 class ReportParser {
  public:
   ReportParser(const Lease& lease, const ReportLimits& limits, Time now)
@@ -16,6 +27,7 @@ class ReportParser {
     for (std::size_t number = 1; !body.empty(); ++number) {
       const std::string_view line = trim(take_until(body, '\n'));
       if (line.empty()) continue;
+      if (report_.events.size() == max_report_events) throw too_many_events();
       where_ = fmt::format(FMT_COMPILE("line {}"), number);
       add(json::Object{line, where_, limits_.json_depth});
     }

@@ -16,12 +16,15 @@ bool would_block() { return errno == EAGAIN || errno == EINTR; }
 
 }  // namespace
 
-Link::Link(UniqueFd socket, Counted slot) : socket_{std::move(socket)}, slot_{std::move(slot)} { update_wants(); }
+Link::Link(UniqueFd socket, Counted slot) : socket_{std::move(socket)}, slot_{std::move(slot)} {
+  update_wants();
+}
 
 void Link::update_wants() {
   if (!is_open()) return;
   const Poller::Wants wants{.read = !ended_ && input_.size() < input_ceiling, .write = unsent() > 0};
-  if (!poller_.change(socket_.get(), *this, std::exchange(wants_, wants), wants)) fail(counters()->read_errors);
+  if (!poller_.change(socket_.get(), *this, std::exchange(wants_, wants), wants))
+    fail(counters()->read_errors);
 }
 
 void Link::on_ready(Poller::Wants ready) {
@@ -32,8 +35,7 @@ void Link::on_ready(Poller::Wants ready) {
 
 void Link::receive() {
   std::array<char, input_ceiling> buffer;
-  const ssize_t result =
-      ::recv(socket_.get(), buffer.data(), input_ceiling - input_.size(), 0);
+  const ssize_t result = ::recv(socket_.get(), buffer.data(), input_ceiling - input_.size(), 0);
   const auto count = static_cast<std::size_t>(result);
   if (result < 0) {
     if (!would_block()) fail(counters()->read_errors);
@@ -118,8 +120,7 @@ Task<> Link::flush(Duration timeout) {
 
 void Link::expose_backlog() {
   constexpr int bytes = 16 * 1024;
-  if (is_open())
-    ::setsockopt(socket_.get(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &bytes, sizeof bytes);
+  if (is_open()) ::setsockopt(socket_.get(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &bytes, sizeof bytes);
 }
 
 void Link::watch(Signal* signal) {

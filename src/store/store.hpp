@@ -86,7 +86,7 @@ struct Page {
   LogBounds log;
   // In order: those whose last event is past `after`. Those of successive appends may have been joined.
   std::vector<Entry> entries;
-  bool more = false;           // The budget cut them short.
+  bool more = false;  // The budget cut them short.
   // That of the job, or of each of the user's jobs, if it has some and has not ended.
   std::vector<StoredProgress> progress;
   enum class JobState { missing, unfinished, ended };

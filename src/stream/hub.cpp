@@ -18,7 +18,8 @@ void HintRouter::changed(const std::shared_ptr<const Change>& change) {
 void HintRouter::missed(const std::optional<User>& user) {
   const std::scoped_lock lock{mutex_};
   std::set<Hub*> told;
-  for (auto [route, end] = user ? routes_.equal_range(user->hash()) : std::pair{routes_.begin(), routes_.end()};
+  for (auto [route, end] = user ? routes_.equal_range(user->hash())
+                                : std::pair{routes_.begin(), routes_.end()};
        route != end; ++route) {
     const auto [hub, loop] = route->second;
     if (told.insert(hub).second) loop->post([hub, user] { hub->distrust(user); });
@@ -128,7 +129,8 @@ void Hub::trim(Feed& feed, std::size_t max_bytes) {
 }
 
 void Hub::distrust(const std::optional<User>& user) {
-  for (auto [topic, end] = user ? topics_.equal_range(*user) : std::pair{topics_.begin(), topics_.end()}; topic != end; ++topic) {
+  for (auto [topic, end] = user ? topics_.equal_range(*user) : std::pair{topics_.begin(), topics_.end()};
+       topic != end; ++topic) {
     distrust(topic->second);
   }
 }

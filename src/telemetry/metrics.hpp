@@ -16,9 +16,18 @@
 // What modules count with. Any thread may count, and none waits for another or allocates to do so.
 namespace weir::metrics {
 
+// False only in the build that bench/overhead.mjs compares with.
+#ifdef WEIR_UNCOUNTED
+inline constexpr bool counting = false;
+#else
+inline constexpr bool counting = true;
+#endif
+
 class Counter {
  public:
-  void add(std::uint64_t amount = 1) { value_.fetch_add(amount, std::memory_order_relaxed); }
+  void add(std::uint64_t amount = 1) {
+    if (counting) value_.fetch_add(amount, std::memory_order_relaxed);
+  }
   [[nodiscard]] std::uint64_t value() const { return value_.load(std::memory_order_relaxed); }
 
  private:

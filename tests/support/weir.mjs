@@ -40,6 +40,7 @@ const tolerance = {
  *   store     A store's URL. The default is SQLite in `folder`.
  *   tolerant  false leaves the load thresholds and the store's timeout at Weir's defaults.
  *   args, env More arguments, and environment variables.
+ *   program   Another build than `binary`.
  *   launcher  A command to run it under, such as ["prlimit", "--nofile=64"].
  */
 export class Weir extends Api {
@@ -61,14 +62,14 @@ export class Weir extends Api {
   launch(changes = {}) {
     const settings = { ...this.options.settings, ...changes.settings };
     this.options = { ...this.options, ...changes, settings };
-    const { store, config, tolerant, args = [], env, launcher = [] } = this.options;
+    const { store, config, tolerant, args = [], env, launcher = [], program = binary } = this.options;
     if (config !== undefined) writeFileSync(this.configPath, config);
     const assignments = Object.entries({ ...credentials, ...(tolerant && tolerance), ...settings })
       .filter(([, value]) => value !== undefined)
       .flatMap(([key, value]) => ["--set", `${key}=${value}`]);
     const [command, ...rest] = [
       ...launcher,
-      ...[binary, "serve", "--listen", `127.0.0.1:${this.port}`],
+      ...[program, "serve", "--listen", `127.0.0.1:${this.port}`],
       ...(store ? ["--store", store] : []),
       ...(config === undefined ? [] : ["--config", this.configPath]),
       ...assignments,

@@ -1,3 +1,4 @@
+#include <numeric>
 #include <random>
 #include <thread>
 
@@ -81,7 +82,9 @@ TEST_P(StoreContract, BatchesAreStoredOnceAndInOrder) {
   EXPECT_EQ(send(4), skipped);
   EXPECT_EQ(send(1), repeated);
   EXPECT_EQ(send(3), stored);
-  EXPECT_EQ(lines_of(read(job)), (Texts{"1", "none", "2", "3"}));
+  const Texts lines = lines_of(read(job));
+  EXPECT_EQ(std::accumulate(lines.begin(), lines.end(), std::string{}), "1none23");
+  EXPECT_EQ(read(job).log.head, 4U);
 }
 
 TEST_P(StoreContract, AnAppendsGuardsRefuseInOrderAndOnlyRenewTheLease) {
@@ -171,12 +174,13 @@ Task<> report_and_read_back(Store& store, Append append, std::size_t times) {
   const auto home = std::this_thread::get_id();
   std::uint64_t after = 0;
   for (std::size_t index = 0; index < times; ++index) {
-    append.entries = {entry_of(append.job, std::to_string(index))};
+    append.entries = {entry_of(append.job, std::to_string(index) + '\n')};
     co_await store.append(append);
     const Page page =
         co_await store.read({.user = append.user, .job = append.job, .after = after, .max_bytes = 99});
     EXPECT_EQ(std::this_thread::get_id(), home);
-    EXPECT_EQ(lines_of(page), Texts{std::to_string(index)});
+    EXPECT_EQ(page.entries.size(), 1U);
+    EXPECT_TRUE(events_of(page.entries).back().ends_with(' ' + std::to_string(index)));
     after = page.log.head;
   }
 }
@@ -196,11 +200,11 @@ TEST_P(StoreContract, CallersOnSeveralThreadsStayOnThemAndReadTheirOwnWrites) {
 
   ASSERT_TRUE(eventually([&] { return heard().changes.size() == threads * reports; }));
   const std::vector<Change> changes = heard().changes;
-  const Page page = read(ann);
-  ASSERT_EQ(page.entries.size(), changes.size());
+  const Texts events = events_of(read(ann).entries);
+  ASSERT_EQ(events.size(), changes.size());
   for (std::size_t index = 0; index < changes.size(); ++index) {
-    EXPECT_EQ(page.entries[index].first.seq, index + 1);
-    EXPECT_EQ(changes[index].entries, std::vector{page.entries[index]});
+    EXPECT_EQ(changes[index].head.seq, index + 1);
+    EXPECT_EQ(events_of(changes[index].entries), Texts{events[index]});
   }
 }
 

@@ -1,6 +1,7 @@
 #include "store/contract/harness.hpp"
 
 #include "base/crypto.hpp"
+#include "base/text.hpp"
 
 namespace weir::contract {
 
@@ -170,6 +171,16 @@ std::vector<std::string> lines_of(const Page& page) {
   lines.reserve(page.entries.size());
   for (const Entry& entry : page.entries) lines.push_back(entry.lines);
   return lines;
+}
+
+std::vector<std::string> events_of(std::span<const Entry> entries) {
+  std::vector<std::string> events;
+  for (const Entry& entry : entries) {
+    std::string_view lines = entry.lines;
+    for (Cursor id = entry.first; id.seq <= entry.last().seq; ++id.seq)
+      events.push_back(id.text() + ' ' + entry.job + ' ' + std::string{take_until(lines, '\n')});
+  }
+  return events;
 }
 
 std::string every_byte() {

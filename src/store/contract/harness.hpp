@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <span>
 
 #include "net/concurrency.hpp"
 #include "store/contract/engine.hpp"
@@ -75,6 +76,8 @@ class Harness {
 
 Entry entry_of(const JobId& job, std::string lines, std::uint32_t count = 1);
 std::vector<std::string> lines_of(const Page& page);
+// For entries with a line for each event, however they were joined: each event's id and job, then its line.
+std::vector<std::string> events_of(std::span<const Entry> entries);
 // Every byte value, the awkward ones first.
 std::string every_byte();
 

@@ -58,7 +58,9 @@ TEST_P(StoreContract, AReadWithoutACursorGivesAllButEntries) {
 }
 
 TEST_P(StoreContract, AReadKeepsToItsBudgetButAlwaysGivesOneEntry) {
-  const Job job = report(report(report(add_running(ann), "1234"), "5678"), "90");
+  const Job job = add_running(ann);
+  run(store->append(append_of(job, {entry_of(job.id, "1234"), entry_of(job.id, "5678")})));
+  report(job, "90");
   const std::map<std::size_t, std::size_t> entries_by_budget{{0, 1}, {7, 1}, {8, 2}, {9, 2}, {10, 3}};
   for (const auto& id : {std::optional<JobId>{}, std::optional{job.id}}) {
     for (const auto& [budget, entries] : entries_by_budget) {

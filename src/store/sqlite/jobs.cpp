@@ -123,8 +123,9 @@ Written<Committed> commit(Connection& db, Term term, Commit& commit) {
 Appended admit(JobRow& job, const Append& append) {
   Activity& activity = job.activity;
   Verdict rate = charge(activity.paid_until, append.charge, append.now);
-  Appended appended{
-      .result = check_guards(append, job, rate), .has_answers = job.has_answers, .job_bytes = job.extent.bytes};
+  Appended appended{.result = check_guards(append, job, rate),
+                    .has_answers = job.has_answers,
+                    .job_bytes = job.extent.bytes};
   ++activity.reports;
   activity.last_report_at = append.now;
   if (appended.result == Appended::Result::stored) {

@@ -16,7 +16,8 @@ struct Written {
 std::optional<Job> load(Connection& db, const JobId& id);
 std::vector<Job> load_claimable(Connection& db, std::span<const JobId> ids);
 Written<Committed> commit(Connection& db, Term term, Commit& commit);
-// These two take an append that holds its job's lease. The first only judges it, and changes the job's activity.
+// These two take an append that holds its job's lease. The first only judges it, and changes the job's
+// activity.
 Appended admit(JobRow& job, const Append& append);
 Written<Appended> append(Connection& db, Term term, Append& append);
 bool purge(Connection& db, const JobId& id);

@@ -15,7 +15,8 @@ constexpr int users_filed_at_once = 8;
 
 bool fits_a_record(const Append& append) {
   return append.blobs.empty() && append.entries.size() <= 1 &&
-         std::ranges::all_of(append.entries, [](const Entry& entry) { return entry.count > 0 && !entry.final; }) &&
+         std::ranges::all_of(append.entries,
+                             [](const Entry& entry) { return entry.count > 0 && !entry.final; }) &&
          line_bytes(append.entries) + append.progress.size() <= Journal::max_append_bytes;
 }
 
@@ -178,7 +179,8 @@ bool Journal::file_older(Connection& db, Time than) {
 
 void Journal::file(Connection& db, Users::iterator held) {
   changed_ = true;
-  for (const Entry& entry : held->entries) insert_entry(db, held->log, held->jobs.at(entry.job).number, entry);
+  for (const Entry& entry : held->entries)
+    insert_entry(db, held->log, held->jobs.at(entry.job).number, entry);
   if (!held->entries.empty()) save_head(db, held->log);
   for (const auto& [id, job] : held->jobs) {
     save_activity(db, job);
@@ -216,7 +218,8 @@ void Journal::complete(const Read& read, Page& page) const {
   }
 
   std::size_t bytes = line_bytes(page.entries);
-  for (auto entry = held->entries.begin(); read.after && !page.more && entry != held->entries.end(); ++entry) {
+  for (auto entry = held->entries.begin(); read.after && !page.more && entry != held->entries.end();
+       ++entry) {
     if (!is_wanted(entry->job) || entry->last().seq <= *read.after) continue;
     bytes += entry->lines.size();
     page.more = bytes > read.max_bytes && !page.entries.empty();

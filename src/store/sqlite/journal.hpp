@@ -8,10 +8,10 @@
 
 namespace weir::sqlite {
 
-// Filing an append in the tables touches five pages. So small ones are made durable together, as one row of the
-// `journal` table for each transaction, and held in memory. A user's are filed later, all at once: when another
-// kind of write concerns that user, or they have grown large or old. Until then the tables lag for that user, and
-// the writer must do their reads.
+// Filing an append in the tables touches five pages. So small ones are made durable together, as one row of
+// the `journal` table for each transaction, and held in memory. A user's are filed later, all at once: when
+// another kind of write concerns that user, or they have grown large or old. Until then the tables lag for
+// that user, and the writer must do their reads.
 //
 // All but holds() is for the writer's thread, inside its transaction.
 class Journal {

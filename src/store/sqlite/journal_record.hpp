@@ -13,8 +13,8 @@ struct JournalRecord {
   Append append;  // With no user or lease, and nothing that a guard could refuse.
 };
 
-// Call it once the job has counted the append, which has at most one entry. One that was not stored only renews
-// the lease.
+// Call it once the job has counted the append, which has at most one entry. One that was not stored only
+// renews the lease.
 void write_record(std::string& row, const JobRow& job, const Append& append, bool stored);
 // Removes the first record from the row.
 JournalRecord take_record(std::string_view& row);

@@ -74,11 +74,14 @@ class SqliteStore final : public Store {
 
   Task<std::optional<Job>> load(JobId id) override {
     const bool held = journal_.holds(id);
-    co_return co_await look({.lane = lane_of(id)}, [&](Connection& db) {
-      auto job = sqlite::load(db, id);
-      if (held && job) journal_.complete(*job);
-      return job;
-    }, held);
+    co_return co_await look(
+        {.lane = lane_of(id)},
+        [&](Connection& db) {
+          auto job = sqlite::load(db, id);
+          if (held && job) journal_.complete(*job);
+          return job;
+        },
+        held);
   }
 
   Task<Committed> commit(Commit commit) override {
@@ -124,10 +127,9 @@ class SqliteStore final : public Store {
       written = sqlite::announce(db, term_, user, entry);
     };
     co_await writes_.submit(
-        {.lane = lane_of(user),
-         .bytes = entry.lines.size(),
-         .run = run,
-         .committed = [&] { hints_.changed(user, {}, written, {std::move(entry)}); }});
+        {.lane = lane_of(user), .bytes = entry.lines.size(), .run = run, .committed = [&] {
+           hints_.changed(user, {}, written, {std::move(entry)});
+         }});
   }
 
   Task<Page> read(Read read) override {
@@ -137,7 +139,8 @@ class SqliteStore final : public Store {
       if (held) journal_.complete(read, page);
       return page;
     };
-    co_return co_await look({.lane = lane_of(read.user), .bytes = std::min(read.max_bytes, bytes_per_group)}, run, held);
+    co_return co_await look({.lane = lane_of(read.user), .bytes = std::min(read.max_bytes, bytes_per_group)},
+                            run, held);
   }
 
   Task<bool> purge(Job job) override {
@@ -172,7 +175,9 @@ class SqliteStore final : public Store {
 
   Task<std::int64_t> counter(std::size_t partition, std::string name) override {
     const bool held = journal_.holds(name);
-    const auto run = [&](Connection& db) { return read_counter(db, partition, name) + (held ? journal_.unfiled(name) : 0); };
+    const auto run = [&](Connection& db) {
+      return read_counter(db, partition, name) + (held ? journal_.unfiled(name) : 0);
+    };
     co_return co_await look({}, run, held);
   }
 

@@ -270,7 +270,8 @@ TEST_F(SqliteStore, TheLogStaysShortAndErasedSpaceIsUsedAgain) {
 }
 
 TEST_F(SqliteStore, EveryStatementButThoseThatReadAllSeeksAnIndex) {
-  const Texts whole_reads{"all_contenders", "all_documents", "census", "identify", "journal_rows", "reusable_bytes"};
+  const Texts whole_reads{"all_contenders", "all_documents", "census",
+                          "identify",       "journal_rows",  "reusable_bytes"};
   sqlite::Connection db{path()};
   std::size_t searches = 0;
   for (std::string_view rest : sqlite::query_files) {

@@ -12,7 +12,7 @@ namespace weir {
 // The chunks of blobs that one loop has read lately, so that many readers of one large event share each read.
 class ChunkCache {
  public:
-  static constexpr std::size_t max_chunks = 64;
+  static constexpr std::size_t max_chunks = 32;
 
   // `reads` bounds how many are being fetched at once.
   ChunkCache(Store& store, Semaphore& reads) : store_{store}, reads_{reads} {}

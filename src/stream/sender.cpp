@@ -5,7 +5,7 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t blob_piece_bytes = 16 * kibibyte;
+constexpr std::size_t blob_piece_bytes = 4 * kibibyte;
 // A drain cannot wait for a client that has stopped reading.
 constexpr Duration patience_while_closing = 2s;
 

@@ -5,7 +5,8 @@ source scripts/lib/common.sh
 install_packages build package
 build release weir
 
-destination=$(realpath "${1:-build}")
+destination=$(realpath -m "${1:-build}")
+mkdir -p "$destination"
 version=$(build/release/weir --version | cut -d ' ' -f 2)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -7,7 +7,7 @@ source scripts/lib/widget.sh
 
 # Makes what the black-box tests need. Add a preparing step here.
 prepare() {
-  install_packages build test
+  install_packages build test package
   install_npm_packages
   npm run --silent build --workspace sdk/js
   build_widget

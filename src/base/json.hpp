@@ -83,6 +83,9 @@ class Object {
   std::vector<Member> members_;
 };
 
+// A member of an object, or of one nested in it; empty if there is none. Any JSON may be given.
+std::string_view member_at(std::string_view json, std::initializer_list<std::string_view> path);
+
 // JSON text to be spliced as it is.
 struct Raw {
   std::string_view text;

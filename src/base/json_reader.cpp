@@ -124,6 +124,14 @@ std::vector<std::string_view> elements(std::string_view text, std::string_view w
   return found;
 }
 
+std::string_view member_at(std::string_view json, std::initializer_list<std::string_view> path) {
+  for (const std::string_view name : path) {
+    if (!json.starts_with('{')) return {};
+    json = Object{json}.raw(name).value_or("");
+  }
+  return json;
+}
+
 Object::Object(std::string_view text, std::string_view what, std::size_t max_depth) : what_{what} {
   members_.reserve(4);
   Slicer slicer{text, what, max_depth};

@@ -1,5 +1,8 @@
 #include "bridge/bridge.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include <fmt/format.h>
 
 #include "bridge/tool_call.hpp"
@@ -8,7 +11,7 @@
 namespace weir::bridge {
 namespace {
 
-constexpr Duration prompt_listing_wait = 30s;
+constexpr Duration prompt_listing_wait = 30s, offer_check_interval = 5s;
 
 std::string derived_name(const std::string& server_name, const Bridge::Options& options) {
   const std::string source = json::Writer{}
@@ -60,7 +63,7 @@ UpstreamHooks Bridge::hooks() {
 
 worker::Worker::Options Bridge::worker_options() {
   worker::Worker::Options options = options_.worker;
-  options.declare_types = [this](client::Client& client) { return offer(client); };
+  options.declare_types = [this](client::Client& client) { return offer_on_connecting(client); };
   options.handler = [this](worker::Reporter& reporter) { return handle(reporter); };
   return options;
 }
@@ -123,7 +126,7 @@ Task<> Bridge::offer(client::Client& client) {
   const std::string reply = co_await client.call(
       {.method = "PUT", .target = path_, .body = edited(card_, {{"types", definitions.finish()}})});
 
-  for (const auto& [type, cause] : members_of(json_at(reply, {"left_out"}))) {
+  for (const auto& [type, cause] : members_of(member_at(reply, {"left_out"}))) {
     log::error("a tool is left out", json::Writer{}.add("tool", type).add("cause", json::Raw{cause}));
     catalogue.erase(type);
   }
@@ -135,14 +138,38 @@ Task<> Bridge::offer(client::Client& client) {
   changes_.notify_all();
 }
 
+Task<> Bridge::offer_on_connecting(client::Client& client) try {
+  co_await offer(client);
+} catch (const Problem& problem) {
+  if (!offered_ || problem.status != 409) throw;
+  log::error("cannot offer the changed tools", json::Writer{}.add("cause", problem.detail));
+}
+
+// Another worker of this bridge, with an older server, may have replaced the offer. Two that each have a tool that
+// the other lacks must not take turns at that.
+Task<bool> Bridge::offer_was_undone() {
+  const std::string all = co_await client_.call({.target = "/v1/bridges"});
+  for (const std::string_view card : elements_of(member_at(all, {"bridges"}))) {
+    if (text_at(card, {"name"}) != options_.name) continue;
+    const auto listed = json::Object{card}.strings("tools").value();
+    const auto own = std::ranges::count_if(listed, [&](const auto& tool) { return catalogue_.contains(tool); });
+    const bool alone = member_at(card, {"workers"}) == "1";
+    co_return std::cmp_less(own, catalogue_.size()) && (alone || own == std::ssize(listed));
+  }
+  co_return true;
+}
+
 Task<> Bridge::follow_changes() {
   client::Backoff backoff{5s};
+  Instant next_check = steady_now() + offer_check_interval;
   while (!stopped_) {
-    if (!offered_ || !std::exchange(stale_, false)) {
-      co_await changes_.wait();
+    if (!offered_ || (!stale_ && steady_now() < next_check)) {
+      co_await changes_.wait(offered_ ? next_check : Instant::max());
       continue;
     }
+    next_check = steady_now() + offer_check_interval;
     try {
+      if (!std::exchange(stale_, false) && !co_await offer_was_undone()) continue;
       co_await describe_server();
       co_await offer(client_);
       backoff.reset();

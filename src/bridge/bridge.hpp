@@ -42,6 +42,8 @@ class Bridge {
   worker::Worker::Options worker_options();
   Task<> describe_server();
   Task<> offer(client::Client& client);
+  Task<> offer_on_connecting(client::Client& client);
+  Task<bool> offer_was_undone();
   Task<> follow_changes();
   Task<std::optional<worker::Event>> handle(worker::Reporter& reporter);
 

@@ -19,26 +19,26 @@ bool is_repeatable(const std::string& name, std::string_view tool, const ToolPol
     if (names(policy.at_most_once, named)) return false;
     if (names(policy.repeatable, named)) return true;
   }
-  return json_at(tool, {"annotations", "readOnlyHint"}) == "true" ||
-         json_at(tool, {"annotations", "idempotentHint"}) == "true";
+  return member_at(tool, {"annotations", "readOnlyHint"}) == "true" ||
+         member_at(tool, {"annotations", "idempotentHint"}) == "true";
 }
 
 WrappedTool wrap(const std::string& name, std::string_view tool, const ToolPolicy& policy) {
   const bool repeatable = is_repeatable(name, tool, policy);
   const bool needs_task = text_at(tool, {"execution", "taskSupport"}) == "required";
   const auto operators = [&](std::string_view field, std::string_view otherwise) {
-    const std::string_view given = json_at(policy.definition, {field});
+    const std::string_view given = member_at(policy.definition, {field});
     return given.empty() ? otherwise : given;
   };
-  std::string meta{json_at(tool, {"_meta"})};
-  if (const auto icons = json_at(tool, {"icons"}); !icons.empty())
+  std::string meta{member_at(tool, {"_meta"})};
+  if (const auto icons = member_at(tool, {"icons"}); !icons.empty())
     meta = edited(meta, {{"dev.weir/icons", icons}});
   std::string definition = edited(
-      policy.definition, {{"title", json_at(tool, {"title"})},
-                          {"description", json_at(tool, {"description"})},
-                          {"input_schema", json_at(tool, {"inputSchema"})},
-                          {"output_schema", json_at(tool, {"outputSchema"})},
-                          {"annotations", json_at(tool, {"annotations"})},
+      policy.definition, {{"title", member_at(tool, {"title"})},
+                          {"description", member_at(tool, {"description"})},
+                          {"input_schema", member_at(tool, {"inputSchema"})},
+                          {"output_schema", member_at(tool, {"outputSchema"})},
+                          {"annotations", member_at(tool, {"annotations"})},
                           {"meta", meta},
                           {"public", operators("public", "true")},
                           {"attempts", repeatable ? operators("attempts", "") : "1"},
@@ -52,16 +52,13 @@ bool ToolPolicy::admits(std::string_view name) const { return only.empty() || na
 
 Tools tools_in(std::string_view listing) {
   Tools tools;
-  for (const std::string_view tool : elements_of(json_at(listing, {"tools"}))) {
+  for (const std::string_view tool : elements_of(member_at(listing, {"tools"}))) {
     if (std::string name = text_at(tool, {"name"}); !name.empty()) tools.emplace(std::move(name), tool);
   }
   return tools;
 }
 
 void apply_changes(Tools& tools, const Tools& before, const Tools& after) {
-  for (const auto& [name, tool] : before) {
-    if (!after.contains(name)) tools.erase(name);
-  }
   for (const auto& [name, tool] : after) {
     if (const auto old = before.find(name); old == before.end() || old->second != tool) tools[name] = tool;
   }
@@ -70,7 +67,7 @@ void apply_changes(Tools& tools, const Tools& before, const Tools& after) {
 std::vector<std::pair<std::string, std::string>> prompts_of(std::string_view listing,
                                                             const ToolPolicy& policy) {
   std::vector<std::pair<std::string, std::string>> prompts;
-  for (const std::string_view prompt : elements_of(json_at(listing, {"prompts"}))) {
+  for (const std::string_view prompt : elements_of(member_at(listing, {"prompts"}))) {
     const std::string name = text_at(prompt, {"name"});
     if (name.empty() || !policy.admits(name)) continue;
     prompts.emplace_back(policy.prefix + name, edited(prompt, {{"name", json::quote(policy.prefix + name)}}));

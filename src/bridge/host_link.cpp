@@ -42,8 +42,8 @@ Task<std::optional<std::string>> HostLink::capabilities() {
   if (unread_.empty()) co_return std::nullopt;
   const Message& first = unread_.front();
   is_legacy_ = first.method == "initialize";
-  co_return relayed_capabilities(is_legacy_ ? json_at(first.params, {"capabilities"})
-                                            : json_at(first.params, {"_meta", capabilities_key}));
+  co_return relayed_capabilities(is_legacy_ ? member_at(first.params, {"capabilities"})
+                                            : member_at(first.params, {"_meta", capabilities_key}));
 }
 
 Task<> HostLink::refuse(std::string reason) {

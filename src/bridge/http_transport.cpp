@@ -25,6 +25,14 @@ bool is_event_stream(const net::ResponseStream& response) {
          net::find_header(response.headers(), "Content-Type").value_or("").starts_with("text/event-stream");
 }
 
+// The specification asks for 404 from a server that has forgotten the session, but many answer 400. That is also
+// the status for one bad message, which has one of JSON-RPC's own codes.
+bool tells_of_lost_session(int status, std::string_view body) {
+  if (status != 400) return status == 404;
+  const auto has = [&](std::string_view text) { return body.find(text) != std::string_view::npos; };
+  return has("ession") || !(has("-3260") || has("-32700"));
+}
+
 class HttpTransport final : public Transport {
  public:
   HttpTransport(std::string url, net::Fields headers) : url_{std::move(url)}, headers_{std::move(headers)} {}
@@ -94,7 +102,7 @@ class HttpTransport final : public Transport {
     if (message.method == "initialize") co_return co_await converse(begin(std::move(message)));
     if (message.is_request()) co_return tasks_.start(converse(begin(std::move(message))));
     if (message.method == "notifications/cancelled") {
-      const std::string_view id = json_at(message.params, {"requestId"});
+      const std::string_view id = member_at(message.params, {"requestId"});
       for (Exchange& exchange : exchanges_) {
         if (!id.empty() && exchange.request.id == id) abandon(exchange);
       }
@@ -145,12 +153,15 @@ class HttpTransport final : public Transport {
     const auto response = co_await exchange.http->open(std::move(request));
     if (exchange.request.method == "initialize") {
       session_ = net::find_header(response->headers(), "Mcp-Session-Id").value_or("");
-    } else if (co_await has_lost_session(exchange, response->status())) {
-      co_return;
     }
     if (is_event_stream(*response)) co_return co_await read_events(exchange, *response);
 
     const std::string body = co_await response->read_all(unlimited_wait);
+    if (is_in_session(exchange) && tells_of_lost_session(response->status(), body)) {
+      const std::string cause = fmt::format("has ended the session (HTTP {})", response->status());
+      co_await lose(exchange, cause, Message::Loss::unsent);
+      co_return receiver_->end(cause);
+    }
     if (!exchange.request.is_request()) co_return;
     std::vector<Message> messages;
     try {
@@ -164,13 +175,8 @@ class HttpTransport final : public Transport {
     }
   }
 
-  // The specification asks for 404 from a server that has forgotten the session, but many answer 400.
-  Task<bool> has_lost_session(Exchange& exchange, int status) {
-    if (session_.empty() || exchange.modern || (status != 404 && status != 400)) co_return false;
-    const std::string cause = fmt::format("has ended the session (HTTP {})", status);
-    co_await lose(exchange, cause, Message::Loss::unsent);
-    receiver_->end(cause);
-    co_return true;
+  [[nodiscard]] bool is_in_session(const Exchange& exchange) const {
+    return !session_.empty() && !exchange.modern && exchange.request.method != "initialize";
   }
 
   Task<> read_events(Exchange& exchange, net::ResponseStream& response) try {

@@ -47,16 +47,8 @@ std::string Message::text() const {
       .finish();
 }
 
-std::string_view json_at(std::string_view value, std::initializer_list<std::string_view> path) {
-  for (const std::string_view name : path) {
-    if (!value.starts_with('{')) return {};
-    value = json::Object{value}.raw(name).value_or("");
-  }
-  return value;
-}
-
 std::string text_at(std::string_view value, std::initializer_list<std::string_view> path) {
-  const std::string_view found = json_at(value, path);
+  const std::string_view found = member_at(value, path);
   return found.starts_with('"') ? json::unquote(found) : "";
 }
 

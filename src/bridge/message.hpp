@@ -43,8 +43,7 @@ struct Message {
 
 // Lenient readers, for what another program wrote: a member of the wrong type counts as absent.
 
-// The JSON at the end of a path of member names; empty if there is none.
-std::string_view json_at(std::string_view value, std::initializer_list<std::string_view> path);
+using json::member_at;
 std::string text_at(std::string_view value, std::initializer_list<std::string_view> path);
 std::vector<json::Object::Member> members_of(std::string_view value);
 std::vector<std::string_view> elements_of(std::string_view value);

@@ -16,8 +16,8 @@ std::string header_value(const std::string& text) {
 }
 
 void mirror_arguments(net::Fields& headers, std::string_view schema, std::string_view arguments) {
-  for (const auto& [name, property] : members_of(json_at(schema, {"properties"}))) {
-    const std::string_view value = json_at(arguments, {name});
+  for (const auto& [name, property] : members_of(member_at(schema, {"properties"}))) {
+    const std::string_view value = member_at(arguments, {name});
     if (value.starts_with('{')) {
       mirror_arguments(headers, property, value);
     } else if (const auto header = text_at(property, {"x-mcp-header"}); !header.empty() && !value.empty()) {
@@ -31,8 +31,8 @@ void mirror_arguments(net::Fields& headers, std::string_view schema, std::string
 
 void MirroredHeaders::learn(std::string_view listing) {
   if (schemas_.size() > max_mirroring_tools) schemas_.clear();
-  for (const std::string_view tool : elements_of(json_at(listing, {"tools"}))) {
-    const std::string_view schema = json_at(tool, {"inputSchema"});
+  for (const std::string_view tool : elements_of(member_at(listing, {"tools"}))) {
+    const std::string_view schema = member_at(tool, {"inputSchema"});
     schemas_.erase(text_at(tool, {"name"}));
     if (schema.find("x-mcp-header") != std::string_view::npos) schemas_[text_at(tool, {"name"})] = schema;
   }
@@ -49,7 +49,7 @@ net::Fields MirroredHeaders::of(const Message& message) const {
   const std::string name = text_at(message.params, {naming});
   if (!name.empty()) headers.emplace_back("Mcp-Name", header_value(name));
   if (const auto schema = schemas_.find(name); message.method == "tools/call" && schema != schemas_.end()) {
-    mirror_arguments(headers, schema->second, json_at(message.params, {"arguments"}));
+    mirror_arguments(headers, schema->second, member_at(message.params, {"arguments"}));
   }
   return headers;
 }

@@ -93,12 +93,12 @@ Task<> RelayLine::serve(std::string request) {
 }
 
 Task<Message> RelayLine::answer(std::string_view request) {
-  const Caller caller = Caller::of(request, json_at(request, {"client"}));
+  const Caller caller = Caller::of(request, member_at(request, {"client"}));
   const std::string method = text_at(request, {"method"});
-  const std::string_view given = json_at(request, {"params"});
+  const std::string_view given = member_at(request, {"params"});
   if (method == "resources/subscribe") {
     co_return co_await subscribe({caller.user, text_at(given, {"uri"})},
-                                 !json_at(request, {"reply_to"}).empty());
+                                 !member_at(request, {"reply_to"}).empty());
   }
 
   const auto upstream = co_await pool_.for_reading(caller.user, steady_now() + server_wait);
@@ -112,7 +112,7 @@ Task<Message> RelayLine::answer(std::string_view request) {
 
   const bool completes_prompt = text_at(params, {"ref", "type"}) == "ref/prompt";
   if (method == "prompts/get" || completes_prompt) {
-    const std::string_view holder = completes_prompt ? json_at(params, {"ref"}) : params;
+    const std::string_view holder = completes_prompt ? member_at(params, {"ref"}) : params;
     const std::string asked = text_at(holder, {"name"});
     const std::string name = asked.substr(std::min(asked.size(), policy_.prefix.size()));
     if (!asked.starts_with(policy_.prefix) || !policy_.admits(name)) {

@@ -50,11 +50,11 @@ TEST(Catalogue, TwoToolsThatWouldShareANameAreBothNamed) {
               ThrowsMessage<Problem>(HasSubstr("`a b` and `a/b`")));
 }
 
-TEST(Catalogue, ASessionChangesOnlyWhatChangedInIt) {
+TEST(Catalogue, ASessionAddsAndAltersToolsButTakesNoneFromOthers) {
   Tools tools{{"kept", "1"}, {"unseen", "1"}, {"gone", "1"}, {"altered", "1"}};
   apply_changes(tools, {{"kept", "0"}, {"gone", "1"}, {"altered", "1"}},
                 {{"kept", "0"}, {"altered", "2"}, {"new", "1"}});
-  EXPECT_EQ(tools, (Tools{{"kept", "1"}, {"unseen", "1"}, {"altered", "2"}, {"new", "1"}}));
+  EXPECT_EQ(tools, (Tools{{"kept", "1"}, {"unseen", "1"}, {"gone", "1"}, {"altered", "2"}, {"new", "1"}}));
 }
 
 TEST(Message, OnlyJsonRpcIsAMessage) {
@@ -103,23 +103,23 @@ TEST(Translation, ACallerCannotSayWhoTheyAre) {
 TEST(Translation, AResultKeepsItsExactNumbers) {
   const auto event = ending_for(
       {.result = R"({"structuredContent":{"n":12345678901234567890.10},"resultType":"complete"})"});
-  EXPECT_EQ(json_at(event.line, {"data"}),
+  EXPECT_EQ(member_at(event.line, {"data"}),
             R"({"structuredContent":{"n":12345678901234567890.10},"content":[]})");
 }
 
 TEST(Translation, OnlyALostReplyAsksForARetry) {
   EXPECT_EQ(
-      json_at(ending_for(Message::failure("1", 1, "gone", Message::Loss::unknown)).line, {"data", "retry"}),
+      member_at(ending_for(Message::failure("1", 1, "gone", Message::Loss::unknown)).line, {"data", "retry"}),
       "true");
   const auto refused = ending_for(Message::failure("1", 42, "no"));
-  EXPECT_EQ(json_at(refused.line, {"data", "retry"}), "");
-  EXPECT_EQ(json_at(refused.line, {"data", "rpc_error", "code"}), "42");
+  EXPECT_EQ(member_at(refused.line, {"data", "retry"}), "");
+  EXPECT_EQ(member_at(refused.line, {"data", "rpc_error", "code"}), "42");
 }
 
 TEST(Translation, MalformedProgressIsHarmless) {
   const auto event =
       event_for({.method = "notifications/progress", .params = R"({"progress":"1","total":4,"message":5})"});
-  EXPECT_EQ(json_at(event->line, {"data"}), R"({"total":4})");
+  EXPECT_EQ(member_at(event->line, {"data"}), R"({"total":4})");
 }
 
 TEST(Translation, AKeyThatTheServerUsesAgainIsANewQuestion) {
@@ -128,7 +128,7 @@ TEST(Translation, AKeyThatTheServerUsesAgainIsANewQuestion) {
       parking_questions(R"({"inputRequests":{"step":{"method":"roots/list"}},"requestState":"s"})", earlier);
   const std::string key = text_at(asked->line, {"data", "key"});
   ASSERT_NE(key, "step");
-  const auto state = json_at(asked->line, {"data", "state"});
+  const auto state = member_at(asked->line, {"data", "state"});
   EXPECT_EQ(resumed_params("{}", state, {*earlier.begin(), {key, R"({"n":2})"}}),
             R"({"inputResponses":{"step":{"n":2}},"requestState":"s"})");
   EXPECT_THROW(resumed_params("{}", state, {{key, R"({"error":{"code":1,"message":"no"}})"}}), Problem);

@@ -23,7 +23,7 @@ bool is_news(std::string_view method) {
 
 bool is_modern_greeting(const std::optional<Message>& reply) {
   return reply &&
-         json_at(reply->result, {"supportedVersions"}).find(modern_version) != std::string_view::npos;
+         member_at(reply->result, {"supportedVersions"}).find(modern_version) != std::string_view::npos;
 }
 
 }  // namespace
@@ -49,9 +49,9 @@ Session::Request::~Request() {
 
 std::string Session::enveloped(std::string_view params) const {
   if (era_ == Era::legacy) return std::string{params};
-  const std::string_view given = json_at(params, {"_meta", capabilities_key});
+  const std::string_view given = member_at(params, {"_meta", capabilities_key});
   const std::string meta =
-      edited(json_at(params, {"_meta"}),
+      edited(member_at(params, {"_meta"}),
              {{std::string{version_key}, json::quote(modern_version)},
               {std::string{capabilities_key}, given.empty() ? client_capabilities_ : given},
               {"io.modelcontextprotocol/clientInfo", client_info()}});
@@ -79,7 +79,7 @@ Task<> Session::open(std::optional<Era>& era, std::string client_capabilities) {
     co_await await_reply(probe, expected ? opening_wait : discovery_wait);
     if (is_modern_greeting(probe.reply)) {
       describe(probe.reply->result,
-               json_at(probe.reply->result, {"_meta", "io.modelcontextprotocol/serverInfo"}));
+               member_at(probe.reply->result, {"_meta", "io.modelcontextprotocol/serverInfo"}));
     } else if (ending_) {
       era = Era::legacy;  // Some of those exit when the first message is not `initialize`.
       throw UpstreamError{*ending_};
@@ -107,20 +107,20 @@ Task<> Session::initialize() {
                                       opening_wait);
   if (reply.loss != Message::Loss::none) throw UpstreamError{reply.error_text()};
   if (reply.result.empty()) throw UpstreamError{"the MCP server refused `initialize`: " + reply.error_text()};
-  describe(reply.result, json_at(reply.result, {"serverInfo"}));
+  describe(reply.result, member_at(reply.result, {"serverInfo"}));
   send({.method = "notifications/initialized"});
   // Each reader chooses a level later.
   if (offers({"logging"})) tell("logging/setLevel", R"({"level":"debug"})");
 }
 
 void Session::describe(std::string_view greeting, std::string_view server_info) {
-  server_capabilities_ = json_at(greeting, {"capabilities"});
+  server_capabilities_ = member_at(greeting, {"capabilities"});
   instructions_ = text_at(greeting, {"instructions"});
   server_name_ = text_at(server_info, {"name"});
 }
 
 bool Session::offers(std::initializer_list<std::string_view> capability) const {
-  const std::string_view value = json_at(server_capabilities_, capability);
+  const std::string_view value = member_at(server_capabilities_, capability);
   return !value.empty() && value != "false";
 }
 
@@ -147,8 +147,8 @@ Task<Message> Session::list(std::string method, std::string member, std::string 
     Message reply = co_await call(method, params, timeout);
     if (reply.result.empty()) co_return reply;
     bytes += reply.result.size();
-    for (const std::string_view item : elements_of(json_at(reply.result, {member}))) items.emplace_back(item);
-    const std::string_view cursor = json_at(reply.result, {"nextCursor"});
+    for (const std::string_view item : elements_of(member_at(reply.result, {member}))) items.emplace_back(item);
+    const std::string_view cursor = member_at(reply.result, {"nextCursor"});
     if (cursor.empty() || cursor == R"("")") {
       co_return Message{.result = json::Writer{}.add(member, json::Raw{json::array(items)}).finish()};
     }

@@ -24,19 +24,19 @@ class ToolCall final : private Session::Observer {
         token_{random_token(12)} {}
 
   Task<std::optional<Event>> run() try {
-    const std::string_view input = json_at(job_, {"input"});
+    const std::string_view input = member_at(job_, {"input"});
     if (!input.empty() && !input.starts_with('{')) throw invalid("the input of a tool must be an object");
     std::string params = resumed_params(json::Writer{}
                                             .add("name", tool_.name)
                                             .add("arguments", json::Raw{input.empty() ? "{}" : input})
                                             .finish(),
-                                        json_at(job_, {"state"}), reporter_.answers());
+                                        member_at(job_, {"state"}), reporter_.answers());
 
     while (const auto reply = co_await deliver(params)) {
       if (text_at(reply->result, {"resultType"}) != "input_required") co_return ending_for(*reply);
       if (auto questions = parking_questions(reply->result, reporter_.answers())) co_return questions;
       params = edited(params,
-                      {{"inputResponses", ""}, {"requestState", json_at(reply->result, {"requestState"})}});
+                      {{"inputResponses", ""}, {"requestState", member_at(reply->result, {"requestState"})}});
       co_await sleep_for(round_gap);
     }
     if (!started_ || tool_.repeatable) co_return std::nullopt;
@@ -72,7 +72,7 @@ class ToolCall final : private Session::Observer {
         {{"progressToken", json::quote(token_)}, {"dev.weir/job_id", json::quote(reporter_.claim().job_id)}});
     auto reply = co_await ask("tools/call", edited(params, {{"_meta", meta}, {"task", as_task ? "{}" : ""}}));
 
-    if (const auto task = as_task && reply ? json_at(reply->result, {"task", "taskId"}) : ""; !task.empty()) {
+    if (const auto task = as_task && reply ? member_at(reply->result, {"task", "taskId"}) : ""; !task.empty()) {
       const std::string naming = edited("{}", {{"taskId", task}});
       reply = co_await ask("tasks/result", naming);
       if (!reply) session_->tell("tasks/cancel", naming);
@@ -109,7 +109,7 @@ class ToolCall final : private Session::Observer {
 
   void observe(const Message& message) override {
     if (message.method == "notifications/cancelled") {
-      const std::string_view id = json_at(message.params, {"requestId"});
+      const std::string_view id = member_at(message.params, {"requestId"});
       std::erase_if(open_questions_, [&](const auto& question) { return question.second == id; });
     } else if (message.is_request()) {
       pose(message);

@@ -36,7 +36,7 @@ json::Writer question(std::string_view key, std::string_view kind, std::string_v
 
 Event progress_event(std::string_view params, std::string_view text_member) {
   const auto number = [&](std::string_view name) {
-    const std::string_view text = json_at(params, {name});
+    const std::string_view text = member_at(params, {name});
     return json::Raw{parse_number<double>(text) ? text : ""};
   };
   return Event::make(
@@ -49,7 +49,7 @@ Event progress_event(std::string_view params, std::string_view text_member) {
 }
 
 Event log_event(std::string_view params) {
-  const json::Raw data{json_at(params, {"data"})};
+  const json::Raw data{member_at(params, {"data"})};
   const std::string logger = text_at(params, {"logger"});
   json::Writer line;
   line.add("type", "job.log")
@@ -67,10 +67,10 @@ Event log_event(std::string_view params) {
 std::string relayed_capabilities(std::string_view declared) {
   // A server may have tools only for hosts that show views. Those are listed to all, so all can call them.
   return json::Writer{}
-      .add_if("elicitation", json::Raw{json_at(declared, {"elicitation"})})
-      .add_if("sampling", json::Raw{json_at(declared, {"sampling"})})
-      .add_if("roots", json::Raw{json_at(declared, {"roots"})})
-      .add("extensions", json::Raw{json_at(all_capabilities, {"extensions"})})
+      .add_if("elicitation", json::Raw{member_at(declared, {"elicitation"})})
+      .add_if("sampling", json::Raw{member_at(declared, {"sampling"})})
+      .add_if("roots", json::Raw{member_at(declared, {"roots"})})
+      .add("extensions", json::Raw{member_at(all_capabilities, {"extensions"})})
       .finish();
 }
 
@@ -78,11 +78,11 @@ Caller Caller::of(std::string_view request, std::string_view client) {
   // A job that came by the REST API can be answered there, whatever it asks.
   return {.user = {text_at(request, {"tenant"}), text_at(request, {"user"})},
           .capabilities = client.empty() ? std::string{all_capabilities}
-                                         : relayed_capabilities(json_at(client, {"capabilities"})),
-          .meta = std::string{json_at(client, {"meta"})}};
+                                         : relayed_capabilities(member_at(client, {"capabilities"})),
+          .meta = std::string{member_at(client, {"meta"})}};
 }
 
-Caller Caller::of_job(std::string_view job) { return of(job, json_at(job, {"meta", "mcp"})); }
+Caller Caller::of_job(std::string_view job) { return of(job, member_at(job, {"meta", "mcp"})); }
 
 std::string Caller::meta_for(Era era) const {
   json::Writer out;
@@ -100,7 +100,7 @@ std::string Caller::meta_for(Era era) const {
 }
 
 std::string plain_result(std::string_view result) {
-  const std::string meta = edited(json_at(result, {"_meta"}), {{"io.modelcontextprotocol/serverInfo", ""},
+  const std::string meta = edited(member_at(result, {"_meta"}), {{"io.modelcontextprotocol/serverInfo", ""},
                                                                {"io.modelcontextprotocol/related-task", ""}});
   const bool asks = text_at(result, {"resultType"}) == "input_required";
   return edited(result, {{"_meta", meta == "{}" ? std::string_view{} : meta},
@@ -127,7 +127,7 @@ Event ending_for(const Message& reply) {
   const std::string result = plain_result(reply.result);
   // It is by its `content` that Weir knows a result to pass on as it is.
   return Event::make(EventType::completed,
-                     json_at(result, {"content"}).empty() ? edited(result, {{"content", "[]"}}) : result);
+                     member_at(result, {"content"}).empty() ? edited(result, {{"content", "[]"}}) : result);
 }
 
 std::optional<Event> question_for(std::string_view key, const Message& request) {
@@ -140,12 +140,12 @@ std::optional<Event> question_for(std::string_view key, const Message& request) 
 Message reply_for(std::string id, std::string_view answer) {
   if (!answer.starts_with('{'))
     return Message::failure(std::move(id), internal_error, "the answer is no object");
-  if (json_at(answer, {"error", "code"}).empty()) return {.id = std::move(id), .result = std::string{answer}};
-  return {.id = std::move(id), .error = std::string{json_at(answer, {"error"})}};
+  if (member_at(answer, {"error", "code"}).empty()) return {.id = std::move(id), .result = std::string{answer}};
+  return {.id = std::move(id), .error = std::string{member_at(answer, {"error"})}};
 }
 
 std::optional<Event> parking_questions(std::string_view result, const Answers& earlier) {
-  const auto requests = members_of(json_at(result, {"inputRequests"}));
+  const auto requests = members_of(member_at(result, {"inputRequests"}));
   std::optional<Event> questions;
   std::set<std::string> taken;
   json::Writer keys;
@@ -159,12 +159,12 @@ std::optional<Event> parking_questions(std::string_view result, const Answers& e
     const std::string method = text_at(request, {"method"});
     if (question_kind(method).empty())
       throw invalid(fmt::format("the MCP server asked for `{:.64}`", method));
-    json::Writer data = question(ours, question_kind(method), json_at(request, {"params"}));
+    json::Writer data = question(ours, question_kind(method), member_at(request, {"params"}));
     data.add("park", true);
     if (taken.size() == requests.size()) {
       data.add(
           "state",
-          json::Writer{}.add("keys", keys).add_if("server", json::Raw{json_at(result, {"requestState"})}));
+          json::Writer{}.add("keys", keys).add_if("server", json::Raw{member_at(result, {"requestState"})}));
     }
     Event event = Event::make(EventType::input_required, data.finish());
     // The first ends the lease, so the others must be in the same report.
@@ -177,7 +177,7 @@ std::optional<Event> parking_questions(std::string_view result, const Answers& e
 std::string resumed_params(std::string_view params, std::string_view state, const Answers& answers) {
   if (state.empty()) return std::string{params};
   json::Writer responses;
-  for (const auto& [ours, theirs] : members_of(json_at(state, {"keys"}))) {
+  for (const auto& [ours, theirs] : members_of(member_at(state, {"keys"}))) {
     const auto answer = answers.find(ours);
     if (answer == answers.end()) continue;
     const Message reply = reply_for("", answer->second);
@@ -187,7 +187,7 @@ std::string resumed_params(std::string_view params, std::string_view state, cons
     responses.add(json::unquote(theirs), json::Raw{reply.result});
   }
   return edited(params,
-                {{"inputResponses", responses.finish()}, {"requestState", json_at(state, {"server"})}});
+                {{"inputResponses", responses.finish()}, {"requestState", member_at(state, {"server"})}});
 }
 
 }  // namespace weir::bridge

@@ -85,7 +85,7 @@ void Upstream::hear(const Message& news) {
     hooks_.list_changed(news.method);
   } else {
     const std::string uri = text_at(news.params, {"uri"});
-    const auto stream = json_at(news.params, {"_meta", "io.modelcontextprotocol/subscriptionId"});
+    const auto stream = member_at(news.params, {"_meta", "io.modelcontextprotocol/subscriptionId"});
     for (const auto& [subscription, request] : held_) {
       const bool accepted = request.reply && request.reply->error.empty();
       if (stream.empty() ? accepted && covers(subscription.uri, uri) : stream == request.id) {

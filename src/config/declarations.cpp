@@ -86,7 +86,10 @@ void declare_net(Table& table) {
       .add("max_connections", &S::max_connections, kind::count(0),
            "Connections open at once. 0 takes it from the descriptor limit.", needs_restart | per_machine)
       .add("body_memory", &S::body_memory, kind::size(kibibyte),
-           "Memory for all the request bodies being read at once.", needs_restart | per_machine);
+           "Memory for all the request bodies being read at once.", needs_restart | per_machine)
+      .add("reply_memory", &S::reply_memory, kind::size(kibibyte),
+           "Memory for all the replies that clients have yet to take. Past it, a large one is cut off.",
+           needs_restart | per_machine);
 }
 
 void declare_progress(Table& table) {

@@ -62,6 +62,7 @@ struct NetSettings {
   Duration idle_timeout = 75s;
   std::int64_t max_connections = 0;
   std::size_t body_memory = 256 * mebibyte;
+  std::size_t reply_memory = 256 * mebibyte;
 };
 
 struct StreamSettings {

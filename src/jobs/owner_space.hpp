@@ -13,6 +13,7 @@ class OwnerSpace {
  public:
   OwnerSpace(Store& store, Ledger& ledger) : store_{store}, ledger_{ledger} {}
 
+  Task<bool> has_room(const User& user, std::size_t bytes, SizeLimit limit);
   // Erases the owner's oldest ended jobs until the bytes fit; throws a 429 if they still do not.
   Task<> make_room(const User& user, std::size_t bytes, SizeLimit limit);
 

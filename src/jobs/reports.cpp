@@ -37,7 +37,8 @@ class Intake {
 
   Task<ReportReply> run() {
     if (lease_.paced_by_reader) co_await heed_readers();
-    if (!report_.is_free()) co_await jobs_.space.make_room(lease_.user, report_.bytes, limits_.owner_bytes);
+    if (!report_.is_free() && !co_await jobs_.space.has_room(lease_.user, report_.bytes, limits_.owner_bytes))
+      co_await make_room();
 
     if (report_.is_ordinary()) {
       using enum Appended::Result;
@@ -75,6 +76,14 @@ class Intake {
                   .detail = "the job's fastest reader is too far behind",
                   .hint = "The job is waiting for its reader to catch up.",
                   .retry_after = pace::interval});
+  }
+
+  // Only a report that will be stored may erase other jobs, and being refused must not cost it its lease.
+  Task<> make_room() {
+    const Job job = co_await load();
+    if (is_repeat(job)) co_return;
+    co_await renew_lease(job);
+    co_await jobs_.space.make_room(lease_.user, report_.bytes, limits_.owner_bytes);
   }
 
   [[nodiscard]] Append append() const {

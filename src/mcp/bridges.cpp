@@ -66,13 +66,14 @@ Task<> withdraw_tool(Jobs& jobs, const std::string& name) {
   const auto fail = [](Transition& change) {
     change.abort("tool_removed", "the MCP server no longer has this tool");
   };
-  for (const Priority priority : {Priority::high, Priority::normal, Priority::low}) {
-    Scan scan{.shelf = shelf::claimable(name, priority)};
-    for (auto marks = co_await jobs.store.scan(scan); !marks.empty();
-         marks = co_await jobs.store.scan(scan)) {
+  const TypeCensus count = read_census(co_await jobs.store.census())[name];
+  for (const Status status : {Status::pending, Status::waiting}) {
+    if (count.of(status) + count.deferred == 0) continue;
+    Scan scan{.shelf = shelf::of_status(status)};
+    for (auto marks = co_await jobs.store.scan(scan); !marks.empty(); marks = co_await jobs.store.scan(scan)) {
       scan.after = marks.back();
       for (Job& job : co_await jobs.ledger.find_all(marks)) {
-        if (job.claimable()) co_await jobs.ledger.try_update(std::move(job), fail);
+        if (job.type == name && job.status == status) co_await jobs.ledger.try_update(std::move(job), fail);
       }
     }
   }

@@ -80,7 +80,10 @@ Task<std::string> outcome_json(const Request& request, const Job& job) {
 
 Task<std::optional<RpcError>> protocol_failure(const Request& request, const Job& job) {
   if (job.status != Status::failed) co_return std::nullopt;
-  co_return rpc_error_in(co_await fill_in(request.jobs.store, refer(job.id, job.error)));
+  const std::string failure = co_await fill_in(request.jobs.store, refer(job.id, job.error));
+  const std::string_view error = member_at(failure, {"rpc_error"});
+  if (error.empty()) co_return std::nullopt;
+  co_return passed_on(error, request.revision, failure_message(failure));
 }
 
 Task<Result> outcome(const Request& request, const Job& job) {

@@ -7,6 +7,7 @@
 #include "mcp/bridges.hpp"
 #include "mcp/methods.hpp"
 #include "mcp/resources.hpp"
+#include "mcp/results.hpp"
 #include "net/concurrency.hpp"
 
 namespace weir::mcp {
@@ -65,15 +66,6 @@ RpcError unreachable_bridge(const Bridge& bridge, std::string_view cause) {
                           .retry_after = 2s})};
 }
 
-RpcError upstream_error(const Request& request, std::string_view error) {
-  auto number = parse_number<std::int64_t>(member_at(error, {"code"})).value_or(code::internal_error);
-  if (request.modern() && number == code::legacy_unknown_resource) number = code::invalid_params;
-  const std::string_view text = member_at(error, {"message"});
-  return {number, text.starts_with('"') ? json::unquote(text) : "",
-          request.modern() && number == code::missing_capability ? 400 : 200,
-          std::string{member_at(error, {"data"})}};
-}
-
 // The upstream's result. Throws its error, or one that says why there is neither.
 Task<std::string> ask_bridge(Request& request, const Bridge& bridge, std::string method, std::string params,
                              Duration worker_wait = reconnection_wait) {
@@ -93,7 +85,7 @@ Task<std::string> ask_bridge(Request& request, const Bridge& bridge, std::string
     co_await signal.wait_for(lines.empty() ? reconnection_check : resend_interval);
     if (const auto reply = co_await box.take()) {
       if (const auto result = member_at(*reply, {"result"}); !result.empty()) co_return std::string{result};
-      throw upstream_error(request, member_at(*reply, {"error"}));
+      throw passed_on(member_at(*reply, {"error"}), request.revision);
     }
   }
   throw unreachable_bridge(bridge, "did not answer in time");
@@ -158,6 +150,13 @@ Task<Result> relay_request(Request& request, const Bridge& bridge) {
 // The result of the first bridge that has one. Otherwise an outage says more than "not found" does.
 Task<Result> relay_to_first(Request& request, Bridges bridges) {
   const auto seat = request.seat_in(request.endpoint.relayed);
+  if (bridges.size() > 1) {  // One that has stopped is waited for, which must not delay the others.
+    Store& store = request.jobs.store;
+    const auto lines = co_await store.post(lines_board, std::nullopt, store.now());
+    std::ranges::sort(bridges, {}, [&](const Bridge& bridge) {
+      return std::pair{std::ranges::count(lines, bridge.name, &Document::value) == 0, std::string_view{bridge.name}};
+    });
+  }
   std::optional<RpcError> failure;
   for (const Bridge& bridge : bridges) {
     try {

@@ -102,13 +102,12 @@ std::string failure_message(std::string_view error) {
   return "The job failed.";
 }
 
-std::optional<RpcError> rpc_error_in(std::string_view error) {
-  const std::string_view given = member_at(error, {"rpc_error"});
-  if (given.empty()) return std::nullopt;
-  const auto number = parse_number<std::int64_t>(member_at(given, {"code"})).value_or(code::internal_error);
-  const std::string_view message = member_at(given, {"message"});
-  return RpcError{number, message.starts_with('"') ? json::unquote(message) : failure_message(error),
-                  number == code::missing_capability ? 400 : 200, std::string{member_at(given, {"data"})}};
+RpcError passed_on(std::string_view error, Revision revision, std::string_view usual_message) {
+  auto number = parse_number<std::int64_t>(member_at(error, {"code"})).value_or(code::internal_error);
+  if (is_modern(revision) && number == code::legacy_unknown_resource) number = code::invalid_params;
+  const std::string_view message = member_at(error, {"message"});
+  return {number, message.starts_with('"') ? json::unquote(message) : std::string{usual_message},
+          is_modern(revision) && number == code::missing_capability ? 400 : 200, std::string{member_at(error, {"data"})}};
 }
 
 Result as_task_result(Result result, const JobId& task) {

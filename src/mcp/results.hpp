@@ -21,8 +21,8 @@ Result refusal(const Problem& problem);
 // A job's result as a tool's, in JSON.
 std::string tool_result(std::string_view result, Revision revision);
 std::string failure_message(std::string_view error);
-// The JSON-RPC error that a job's error asks to be shown as, if any.
-std::optional<RpcError> rpc_error_in(std::string_view error);
+// A worker's or a wrapped server's JSON-RPC error, as a client of that revision should get it.
+RpcError passed_on(std::string_view error, Revision revision, std::string_view usual_message = {});
 
 // In the legacy era, what belongs to a task must say so.
 Result as_task_result(Result result, const JobId& task);

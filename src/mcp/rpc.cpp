@@ -122,14 +122,6 @@ std::string server_request(std::string_view id, std::string_view method, std::st
   return envelope().add("id", id).add("method", method).add("params", json::Raw{params}).finish();
 }
 
-std::string_view member_at(std::string_view json, std::initializer_list<std::string_view> path) {
-  for (const std::string_view name : path) {
-    if (!json.starts_with('{')) return {};
-    json = json::Object{json}.raw(name).value_or("");
-  }
-  return json;
-}
-
 std::string with_member(std::string_view object, std::span<const std::string_view> path,
                         std::string_view value) {
   if (path.empty()) return std::string{value};

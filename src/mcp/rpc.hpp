@@ -87,8 +87,7 @@ std::string error_response(std::string_view id, const RpcError& error);
 std::string notification(std::string_view method, const json::Writer& params);
 std::string server_request(std::string_view id, std::string_view method, std::string_view params);
 
-// A member of a JSON object, or of one nested in it; empty if there is none. Any JSON may be given.
-std::string_view member_at(std::string_view json, std::initializer_list<std::string_view> path);
+using json::member_at;
 // The object with the member at `path` set, and the objects on the way made where they are missing.
 std::string with_member(std::string_view object, std::span<const std::string_view> path,
                         std::string_view value);

@@ -71,6 +71,7 @@ HttpServer::HttpServer(Options options, std::span<Loop* const> loops, Handler ha
     : state_{std::make_shared<State>()} {
   auto& [server, lanes, listener] = *state_;
   server = std::make_shared<ServerContext>(std::move(options), std::move(handler));
+  server->counters->max_unsent_bytes = server->options.max_unsent_bytes;
   for (Loop* loop : loops) lanes.push_back(std::make_shared<Lane>(*loop, server));
   listener = Listener::bind(lanes.at(0)->loop, {.address = server->options.listen,
                                                 .max_connections = server->options.max_connections,
@@ -110,6 +111,7 @@ HttpServer::Stats HttpServer::stats() const {
   return {.connections = counters.connections,
           .busy = counters.busy,
           .body_bytes = counters.body_bytes,
+          .unsent_bytes = counters.unsent_bytes,
           .refused_connections = counters.refused_connections,
           .accept_errors = counters.accept_errors,
           .read_errors = counters.read_errors,

@@ -83,13 +83,14 @@ class HttpServer {
     Duration write_timeout = 60s;              // For a client that takes nothing of a finished reply.
     std::size_t max_connections = 10'000;      // Past it, a connection gets a 503 and is closed.
     std::size_t max_body_bytes = 256UL << 20;  // Of all requests in flight.
+    std::size_t max_unsent_bytes = 256UL << 20;  // Of all replies and streams.
     std::function<void(std::string_view what)> on_bug;  // Told of what became a 500.
   };
 
   struct Stats {
     std::size_t connections = 0;  // Outlets included.
     std::size_t busy = 0;         // Requests being read, handled or answered; outlets not included.
-    std::size_t body_bytes = 0;
+    std::size_t body_bytes = 0, unsent_bytes = 0;
     std::uint64_t refused_connections = 0, accept_errors = 0, read_errors = 0, write_errors = 0, timeouts = 0;
   };
 

@@ -9,6 +9,9 @@
 namespace weir::net {
 namespace {
 
+// Enough for a stream's turn, so that those who hoard large replies cannot end streams.
+constexpr std::size_t always_kept_bytes = 128 * 1024;
+
 // Assigning an empty string would keep the memory.
 void free_buffer(std::string& buffer) { std::string{}.swap(buffer); }
 
@@ -77,8 +80,15 @@ void Link::send(std::initializer_list<std::string_view> pieces) {
   for (const std::string_view piece : pieces) total += piece.size();
   if (taken == total) return;
 
+  ServerCounters& all = *counters();
+  const std::size_t kept = unsent() + total - taken;
+  if (kept > always_kept_bytes && all.unsent_bytes + total - taken > all.max_unsent_bytes) {
+    fail(all.write_errors);
+    return;
+  }
+  all.unsent_bytes += kept - unsent_.size();
   unsent_.erase(0, std::exchange(sent_, 0));
-  unsent_.reserve(unsent_.size() + total - taken);
+  unsent_.reserve(kept);
   for (const std::string_view piece : pieces) {
     const std::size_t skipped = std::min(taken, piece.size());
     unsent_ += piece.substr(skipped);
@@ -104,9 +114,14 @@ std::size_t Link::send_now(std::initializer_list<std::string_view> pieces) {
 void Link::send_unsent() {
   sent_ += send_now({std::string_view{unsent_}.substr(sent_)});
   if (unsent() > 0) return;
+  free_unsent();
+  notify_all();
+}
+
+void Link::free_unsent() {
+  counters()->unsent_bytes -= unsent_.size();
   free_buffer(unsent_);
   sent_ = 0;
-  notify_all();
 }
 
 Task<> Link::flush(Duration timeout) {
@@ -137,8 +152,7 @@ void Link::close() {
   poller_.change(socket_.get(), *this, std::exchange(wants_, {}), {});
   socket_ = UniqueFd{};
   slot_.release();
-  free_buffer(unsent_);
-  sent_ = 0;
+  free_unsent();
   ended_ = true;
   notify_all();
 }

@@ -29,7 +29,8 @@ class Link final : Poller::Socket {
   // Drops all input from now on. A client that sends more than `allowance` is cut off.
   void discard_input(std::size_t allowance);
 
-  // Sends up to four pieces in one system call, and copies what the socket does not take.
+  // Sends up to four pieces in one system call, and copies what the socket does not take. If that is much
+  // and the server holds too much already, the client is cut off.
   void send(std::initializer_list<std::string_view> pieces);
   [[nodiscard]] std::size_t unsent() const { return unsent_.size() - sent_; }
   // Waits until nothing is unsent. A client that takes nothing for `timeout` is cut off.
@@ -58,6 +59,7 @@ class Link final : Poller::Socket {
   void update_wants();
   void receive();
   void send_unsent();
+  void free_unsent();
   std::size_t send_now(std::initializer_list<std::string_view> pieces);
   void fail(ServerCounters::Count& cause);
   void notify_all();

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
 namespace weir::net {
@@ -9,7 +10,8 @@ namespace weir::net {
 // What all the loops of one HTTP server count. See HttpServer::Stats.
 struct ServerCounters {
   using Count = std::atomic<std::size_t>;
-  Count connections, busy, body_bytes;
+  Count connections, busy, body_bytes, unsent_bytes;
+  std::size_t max_unsent_bytes = SIZE_MAX;
   Count refused_connections, accept_errors, read_errors, write_errors, timeouts;
 };
 

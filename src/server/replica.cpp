@@ -68,6 +68,7 @@ net::HttpServer::Options Replica::server_options() const {
           .idle_timeout = settings->net.idle_timeout,
           .max_connections = max_connections_,
           .max_body_bytes = settings->net.body_memory,
+          .max_unsent_bytes = settings->net.reply_memory,
           .on_bug = [](std::string_view what) {
             log::error("a request failed", json::Writer{}.add("cause", what));
           }};

@@ -35,6 +35,7 @@ std::vector<QueueReading> Replica::queues() const {
           reading_of("connections", server.connections, max_connections_),
           reading_of("streams", streams_.open(), streams_.ceiling(*settings)),
           reading_of("request_bytes", server.body_bytes, settings->net.body_memory),
+          reading_of("reply_bytes", server.unsent_bytes, settings->net.reply_memory),
           reading_of("waiting_polls", streams_.polls.count(), settings->limits.waiting_polls),
           reading_of("waiting_claims", services_.waiting_claims.count(), settings->limits.waiting_claims),
           reading_of("mcp_calls", mcp_.calls.count(), settings->limits.mcp_calls),

@@ -62,7 +62,6 @@ class Hub {
   void wake_all();
   // Lets go of the tails. Call it now and then, so that quiet feeds hold nothing.
   void drop_tails();
-  [[nodiscard]] std::size_t tail_bytes() const { return tail_bytes_; }
 
   Store& store;
   const LiveSettings& settings;

@@ -17,11 +17,14 @@ Sender::Sender(Hub& hub, std::unique_ptr<net::Outlet> outlet, Signal& wake)
 }
 
 Task<bool> Sender::send(std::string text) {
-  while (!text.empty() && failure() == Failure::none) {
-    std::string_view rest = text;
+  for (std::string_view rest = text; !rest.empty() && failure() == Failure::none;) {
     const auto [plain, reference] = take_part(rest);
     outlet_->write(plain);
-    std::string{rest}.swap(text);  // The outlet has its own copy of what it could not send.
+    // The outlet has its own copy of what it could not send.
+    if (rest.size() <= text.size() / 2) {
+      std::string{rest}.swap(text);
+      rest = text;
+    }
     if (outlet_->blocked() && !co_await until_unblocked()) break;
     if (reference && !co_await send_blob(*reference)) break;
   }

@@ -66,6 +66,27 @@ test("workers of one server share its tools, which outlast them until they are r
   assert.deepEqual([await bridges(weir), (await weir.get("/v1/types")).body.types], [[], []]);
 });
 
+test("a clash that comes later costs the worker nothing, even when it reconnects", async (t) => {
+  const weir = await startWeir(t, { types: { native: {} } });
+  const worker = await wrap(t, weir, fixture("legacy"));
+  await weir.submit("test_trigger_tool_change", { input: { name: "native" } });
+  await worker.printed(/cannot offer the changed tools/);
+  await weir.restart({ signal: "SIGKILL" });
+  await weir.jobWhen((await weir.submit("count")).id, "completed");
+});
+
+test("a worker offers its tools again after an older one has withdrawn them, and parked jobs failed", async (t) => {
+  const weir = await startWeir(t);
+  const { url } = await serveFixture(t, "modern");
+  const asking = "test_input_required_result_elicitation";
+  await wrap(t, weir, url, { args: ["--bridge", "one", "--only", `count,${asking}`] });
+  const { id } = await weir.submit(asking);
+  await weir.jobWhen(id, "waiting");
+  await wrap(t, weir, url, { args: ["--bridge", "one", "--only", "count"] });
+  assert.equal((await weir.jobWhen(id, "failed")).error.reason, "tool_removed");
+  await eventually(async () => (await weir.get(`/v1/types/${asking}`)).status === 200);
+});
+
 test("a mistake on the command line is told at once", async (t) => {
   const weir = await startWeir(t);
   const mistakes = [

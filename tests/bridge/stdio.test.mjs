@@ -90,6 +90,10 @@ test("stdout carries only messages, bad lines get errors, and a killed one's sto
   const call = { jsonrpc: "2.0", id: "two", method: "tools/call", params: { name: "count" } };
   weir.stdin.write(`\uFEFF${JSON.stringify(initialize)}\r\n\n{"oops\n{"id":5}\n${JSON.stringify(call)}\n`);
   await weir.printed(/"two"/);
+  weir.stdin.write(`${JSON.stringify({ ...call, id: 1.5 })}\n`);
+  await weir.printed(/"id":1\.5/);
+  weir.stdin.write(`${JSON.stringify({ ...call, id: "three" })}\n`);
+  await weir.printed(/"three"/);
   weir.stdin.end();
   const { code, stdout } = await weir.exit();
   assert.equal(code, 0);
@@ -99,6 +103,8 @@ test("stdout carries only messages, bad lines get errors, and a killed one's sto
     [null, -32600],
     [1, undefined],
     ["two", undefined],
+    [1.5, -32600],
+    ["three", undefined],
   ]);
   assert.deepEqual(readdirSync(env.TMPDIR), []);
 });

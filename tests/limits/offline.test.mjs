@@ -155,3 +155,20 @@ onEachStore(
     assert.ok(mostOpen <= 4, `${mostOpen} at once`);
   },
 );
+
+onEachStore(
+  "a job that owes a webhook is not erased to make room",
+  { settings: { "limits.owner_bytes": "100KiB", "webhook.attempts": 100 } },
+  async (weir, t) => {
+    let status = 503;
+    await receiveWebhooks(t, weir, () => status);
+    const input = "x".repeat(60_000);
+    const attempt = await weir.begin("demo", { input });
+    await attempt.complete();
+    const submit = () => weir.post("/v1/jobs", { type: "demo", user: "alice", input });
+    assertRefused(await submit(), 429, "limits.owner_bytes");
+    status = 204;
+    await eventually(async () => (await submit()).status === 201);
+    assertStatus(await weir.get(`/v1/jobs/${attempt.id}`), 404);
+  },
+);

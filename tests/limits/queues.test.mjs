@@ -7,6 +7,7 @@ import {
   log,
   onEachStoreWith,
   range,
+  sleep,
   unlimited,
 } from "../support/index.mjs";
 import { assertRefused, KiB } from "./support.mjs";
@@ -177,5 +178,25 @@ onEachStore(
     await weir.submit("demo", { tenant: "other", input: third.data });
     await attempt.report();
     await attempt.complete(third.data);
+  },
+);
+
+onEachStore(
+  "at an owner's limit a repeat is acknowledged, a refusal renews the lease, and a lost lease erases nothing",
+  { settings: { "limits.owner_bytes": "100KiB" } },
+  async (weir) => {
+    const [ended, canceled, attempt] = await Promise.all(range(1, 3).map(() => weir.begin("demo")));
+    const large = [log("x".repeat(60 * KiB))];
+    await ended.complete();
+    await weir.cancel(canceled.id);
+    assertStatus(await attempt.send(large, { batch: 1 }), 200);
+    assertStatus(await attempt.send(large, { batch: 1 }), 200);
+    assertStatus(await canceled.send(large), 409);
+    const { last_report_at: before } = await weir.job(attempt.id);
+    await weir.job(ended.id);
+
+    await sleep(5);
+    assertRefused(await attempt.send(large, { batch: 2 }), 429, "limits.owner_bytes");
+    assert.ok((await weir.job(attempt.id)).last_report_at > before);
   },
 );

@@ -1,5 +1,6 @@
 import { createInterface } from "node:readline";
-import { assert, log, ndjson, onEachStoreWith, range, sleep, unlimited } from "../support/index.mjs";
+import { scrape } from "../observability/support.mjs";
+import { assert, eventually, keys, RawSocket, requestText, startWeir, test, log, ndjson, onEachStoreWith, range, sleep, unlimited } from "../support/index.mjs";
 import { memoryOf, MiB, stalledReader } from "./support.mjs";
 
 const onEachStore = onEachStoreWith({
@@ -68,4 +69,22 @@ onEachStore("1,000 readers stalled inside an 8 MiB event cost little", async (we
       "all are inside it",
     );
   });
+});
+
+test("replies that nobody takes hold no more than their share", async (t) => {
+  const settings = { ...unlimited, "net.reply_memory": "16MiB" };
+  const weir = await startWeir(t, { types: { demo: {} }, settings });
+  const attempt = await weir.begin("demo");
+  await attempt.complete("x".repeat(6 * MiB));
+  const params = { name: "weir_wait", arguments: { job: attempt.id } };
+  const call = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params });
+  for (const _ of range(1, 10)) {
+    const client = await RawSocket.open(t, weir.url);
+    client.socket.pause();
+    await client.write(requestText("POST", "/mcp?user=alice", { Authorization: `Bearer ${keys.admin}` }, call));
+  }
+  await eventually(async () => (await scrape(weir)).sum("weir_network_errors_total", { kind: "write" }) >= 8);
+  const held = (await scrape(weir)).sum("weir_queue_depth", { queue: "reply_bytes" });
+  assert.ok(held > 0 && held <= 16 * MiB, `${held}`);
+  assert.equal((await weir.job(attempt.id)).result.length, 6 * MiB);
 });

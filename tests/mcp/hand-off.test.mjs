@@ -235,3 +235,11 @@ test("with the store down, clients connect and are told why; a call in flight ca
   await eventually(() => attempt.complete("survived"));
   assert.equal(textOf(await call), '"survived"');
 });
+
+test("cancels that stop nothing count against the request rate", async (t) => {
+  const weir = await startWith({ "limits.requests_per_user": "1/m" })(t);
+  const client = await RawClient.session(await weir.asUser("alice"));
+  const cancel = { jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 7 } };
+  const refusal = await eventually(async () => (await client.send("POST", cancel)).body?.error);
+  assert.equal(refusal.data.limit, "limits.requests_per_user");
+});

@@ -10,8 +10,6 @@ namespace weir::redis {
 // What a command does to the store, which decides whether it passes when Redis or the write queue is full.
 enum class Access { read, write, essential };
 
-inline Access write_access(bool essential) { return essential ? Access::essential : Access::write; }
-
 // Files of lua/, joined, under the flags that tell Redis the same.
 struct Script {
   Script(Access access, std::initializer_list<std::string_view> files);

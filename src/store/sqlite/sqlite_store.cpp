@@ -27,8 +27,8 @@ constexpr int tries_at_ready = 8;
 // A group ends at these, so that it holds up those behind it for only a few milliseconds.
 constexpr std::size_t writes_per_group = 1024, reads_per_group = 32, bytes_per_group = 1 << 20;
 constexpr std::size_t max_queued_write_bytes = 64 << 20, max_queued_reads = 100'000;
-// What erasing weighs in a group, though it brings no bytes.
-constexpr std::size_t erasing_weight = bytes_per_group / 64;
+// What erasing or reading weighs among the writes.
+constexpr std::size_t weight_without_bytes = bytes_per_group / 64;
 
 std::size_t lane_of(std::string_view name) { return std::hash<std::string_view>{}(name); }
 std::size_t lane_of(const User& user) { return user.hash(); }
@@ -336,13 +336,14 @@ class SqliteStore final : public Store {
     std::invoke_result_t<Lookup, Connection&> found;
     work.run = [&](Connection& db) { found = lookup(db); };
     work.essential = in_journal;
+    if (in_journal) work.bytes = std::min(work.bytes, weight_without_bytes);
     co_await (in_journal ? writes_ : reads_).submit(std::move(work));
     co_return found;
   }
 
   // Erasing is what frees a full store, so it is essential.
   Operation erase(std::function<void(Connection&)> run, std::function<void()> committed = {}) {
-    return writes_.submit({.bytes = erasing_weight,
+    return writes_.submit({.bytes = weight_without_bytes,
                            .essential = true,
                            .run = std::move(run),
                            .committed = std::move(committed)});

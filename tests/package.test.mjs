@@ -12,7 +12,10 @@ async function output(t, command, args, options) {
 
 test("the package", { timeout: 900_000 }, async (parent) => {
   const folder = tempFolder(parent);
-  await output(parent, join(root, "dev"), ["package", folder], { timeout: 800_000, env: { WEIR_DEV_NO_INSTALL: "1" } });
+  await output(parent, join(root, "dev"), ["package", folder], {
+    timeout: 800_000,
+    env: { WEIR_DEV_NO_INSTALL: "1" },
+  });
   const deb = join(folder, readdirSync(folder)[0]);
   await output(parent, "dpkg-deb", ["--extract", deb, folder]);
   const [weir, share] = [join(folder, "usr/bin/weir"), join(folder, "usr/share")];

@@ -145,14 +145,15 @@ Task<> Bridge::offer_on_connecting(client::Client& client) try {
   log::error("cannot offer the changed tools", json::Writer{}.add("cause", problem.detail));
 }
 
-// Another worker of this bridge, with an older server, may have replaced the offer. Two that each have a tool that
-// the other lacks must not take turns at that.
+// Another worker of this bridge, with an older server, may have replaced the offer. Two that each have a tool
+// that the other lacks must not take turns at that.
 Task<bool> Bridge::offer_was_undone() {
   const std::string all = co_await client_.call({.target = "/v1/bridges"});
   for (const std::string_view card : elements_of(member_at(all, {"bridges"}))) {
     if (text_at(card, {"name"}) != options_.name) continue;
     const auto listed = json::Object{card}.strings("tools").value();
-    const auto own = std::ranges::count_if(listed, [&](const auto& tool) { return catalogue_.contains(tool); });
+    const auto own =
+        std::ranges::count_if(listed, [&](const auto& tool) { return catalogue_.contains(tool); });
     const bool alone = member_at(card, {"workers"}) == "1";
     co_return std::cmp_less(own, catalogue_.size()) && (alone || own == std::ssize(listed));
   }

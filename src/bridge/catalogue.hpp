@@ -25,7 +25,8 @@ struct ToolPolicy {
 using Tools = std::map<std::string, std::string>;
 Tools tools_in(std::string_view listing);
 
-// Takes in the tools that one user's session has added or altered. One that it has dropped stays, for the others.
+// Takes in the tools that one user's session has added or altered. One that it has dropped stays, for the
+// others.
 void apply_changes(Tools& tools, const Tools& before, const Tools& after);
 
 // The prompts of a listing that the policy admits, in their order: each one's new name, and its JSON.

@@ -25,8 +25,8 @@ bool is_event_stream(const net::ResponseStream& response) {
          net::find_header(response.headers(), "Content-Type").value_or("").starts_with("text/event-stream");
 }
 
-// The specification asks for 404 from a server that has forgotten the session, but many answer 400. That is also
-// the status for one bad message, which has one of JSON-RPC's own codes.
+// The specification asks for 404 from a server that has forgotten the session, but many answer 400. That is
+// also the status for one bad message, which has one of JSON-RPC's own codes.
 bool tells_of_lost_session(int status, std::string_view body) {
   if (status != 400) return status == 404;
   const auto has = [&](std::string_view text) { return body.find(text) != std::string_view::npos; };

@@ -147,7 +147,8 @@ Task<Message> Session::list(std::string method, std::string member, std::string 
     Message reply = co_await call(method, params, timeout);
     if (reply.result.empty()) co_return reply;
     bytes += reply.result.size();
-    for (const std::string_view item : elements_of(member_at(reply.result, {member}))) items.emplace_back(item);
+    for (const std::string_view item : elements_of(member_at(reply.result, {member})))
+      items.emplace_back(item);
     const std::string_view cursor = member_at(reply.result, {"nextCursor"});
     if (cursor.empty() || cursor == R"("")") {
       co_return Message{.result = json::Writer{}.add(member, json::Raw{json::array(items)}).finish()};

@@ -72,7 +72,8 @@ class ToolCall final : private Session::Observer {
         {{"progressToken", json::quote(token_)}, {"dev.weir/job_id", json::quote(reporter_.claim().job_id)}});
     auto reply = co_await ask("tools/call", edited(params, {{"_meta", meta}, {"task", as_task ? "{}" : ""}}));
 
-    if (const auto task = as_task && reply ? member_at(reply->result, {"task", "taskId"}) : ""; !task.empty()) {
+    if (const auto task = as_task && reply ? member_at(reply->result, {"task", "taskId"}) : "";
+        !task.empty()) {
       const std::string naming = edited("{}", {{"taskId", task}});
       reply = co_await ask("tasks/result", naming);
       if (!reply) session_->tell("tasks/cancel", naming);

@@ -100,8 +100,9 @@ std::string Caller::meta_for(Era era) const {
 }
 
 std::string plain_result(std::string_view result) {
-  const std::string meta = edited(member_at(result, {"_meta"}), {{"io.modelcontextprotocol/serverInfo", ""},
-                                                               {"io.modelcontextprotocol/related-task", ""}});
+  const std::string meta =
+      edited(member_at(result, {"_meta"}),
+             {{"io.modelcontextprotocol/serverInfo", ""}, {"io.modelcontextprotocol/related-task", ""}});
   const bool asks = text_at(result, {"resultType"}) == "input_required";
   return edited(result, {{"_meta", meta == "{}" ? std::string_view{} : meta},
                          {"resultType", asks ? R"("input_required")" : ""}});
@@ -140,7 +141,8 @@ std::optional<Event> question_for(std::string_view key, const Message& request) 
 Message reply_for(std::string id, std::string_view answer) {
   if (!answer.starts_with('{'))
     return Message::failure(std::move(id), internal_error, "the answer is no object");
-  if (member_at(answer, {"error", "code"}).empty()) return {.id = std::move(id), .result = std::string{answer}};
+  if (member_at(answer, {"error", "code"}).empty())
+    return {.id = std::move(id), .result = std::string{answer}};
   return {.id = std::move(id), .error = std::string{member_at(answer, {"error"})}};
 }
 

@@ -42,7 +42,8 @@ Task<bool> OwnerSpace::erase_oldest(const User& user) {
   const auto marks = co_await store_.scan(
       {.shelf = shelf::ended_of_owner(user), .partition = partition_of(user), .limit = jobs_considered});
   const std::vector<Job> ended = co_await ledger_.find_all(marks);
-  const auto oldest = std::ranges::find_if(ended, [](const Job& job) { return job.notices.webhooks.empty(); });
+  const auto oldest =
+      std::ranges::find_if(ended, [](const Job& job) { return job.notices.webhooks.empty(); });
   // If some are gone, another request is making room too.
   if (oldest == ended.end()) co_return ended.size() < marks.size();
   try {

@@ -70,7 +70,8 @@ Task<> withdraw_tool(Jobs& jobs, const std::string& name) {
   for (const Status status : {Status::pending, Status::waiting}) {
     if (count.of(status) + count.deferred == 0) continue;
     Scan scan{.shelf = shelf::of_status(status)};
-    for (auto marks = co_await jobs.store.scan(scan); !marks.empty(); marks = co_await jobs.store.scan(scan)) {
+    for (auto marks = co_await jobs.store.scan(scan); !marks.empty();
+         marks = co_await jobs.store.scan(scan)) {
       scan.after = marks.back();
       for (Job& job : co_await jobs.ledger.find_all(marks)) {
         if (job.type == name && job.status == status) co_await jobs.ledger.try_update(std::move(job), fail);

@@ -154,7 +154,8 @@ Task<Result> relay_to_first(Request& request, Bridges bridges) {
     Store& store = request.jobs.store;
     const auto lines = co_await store.post(lines_board, std::nullopt, store.now());
     std::ranges::sort(bridges, {}, [&](const Bridge& bridge) {
-      return std::pair{std::ranges::count(lines, bridge.name, &Document::value) == 0, std::string_view{bridge.name}};
+      return std::pair{std::ranges::count(lines, bridge.name, &Document::value) == 0,
+                       std::string_view{bridge.name}};
     });
   }
   std::optional<RpcError> failure;

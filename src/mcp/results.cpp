@@ -107,7 +107,8 @@ RpcError passed_on(std::string_view error, Revision revision, std::string_view u
   if (is_modern(revision) && number == code::legacy_unknown_resource) number = code::invalid_params;
   const std::string_view message = member_at(error, {"message"});
   return {number, message.starts_with('"') ? json::unquote(message) : std::string{usual_message},
-          is_modern(revision) && number == code::missing_capability ? 400 : 200, std::string{member_at(error, {"data"})}};
+          is_modern(revision) && number == code::missing_capability ? 400 : 200,
+          std::string{member_at(error, {"data"})}};
 }
 
 Result as_task_result(Result result, const JobId& task) {

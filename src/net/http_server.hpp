@@ -77,12 +77,12 @@ class HttpServer {
   using Handler = std::function<Task<>(Exchange&)>;
 
   struct Options {
-    std::string listen;                        // HOST:PORT; port 0 takes a free one.
-    Duration read_timeout = 10s;               // For a request's head, and for each 64 KiB of its body.
-    Duration idle_timeout = 75s;               // Between requests.
-    Duration write_timeout = 60s;              // For a client that takes nothing of a finished reply.
-    std::size_t max_connections = 10'000;      // Past it, a connection gets a 503 and is closed.
-    std::size_t max_body_bytes = 256UL << 20;  // Of all requests in flight.
+    std::string listen;                          // HOST:PORT; port 0 takes a free one.
+    Duration read_timeout = 10s;                 // For a request's head, and for each 64 KiB of its body.
+    Duration idle_timeout = 75s;                 // Between requests.
+    Duration write_timeout = 60s;                // For a client that takes nothing of a finished reply.
+    std::size_t max_connections = 10'000;        // Past it, a connection gets a 503 and is closed.
+    std::size_t max_body_bytes = 256UL << 20;    // Of all requests in flight.
     std::size_t max_unsent_bytes = 256UL << 20;  // Of all replies and streams.
     std::function<void(std::string_view what)> on_bug;  // Told of what became a 500.
   };

@@ -1,6 +1,20 @@
 import { createInterface } from "node:readline";
 import { scrape } from "../observability/support.mjs";
-import { assert, eventually, keys, RawSocket, requestText, startWeir, test, log, ndjson, onEachStoreWith, range, sleep, unlimited } from "../support/index.mjs";
+import {
+  assert,
+  eventually,
+  keys,
+  RawSocket,
+  requestText,
+  startWeir,
+  test,
+  log,
+  ndjson,
+  onEachStoreWith,
+  range,
+  sleep,
+  unlimited,
+} from "../support/index.mjs";
 import { memoryOf, MiB, stalledReader } from "./support.mjs";
 
 const onEachStore = onEachStoreWith({
@@ -81,7 +95,9 @@ test("replies that nobody takes hold no more than their share", async (t) => {
   for (const _ of range(1, 10)) {
     const client = await RawSocket.open(t, weir.url);
     client.socket.pause();
-    await client.write(requestText("POST", "/mcp?user=alice", { Authorization: `Bearer ${keys.admin}` }, call));
+    await client.write(
+      requestText("POST", "/mcp?user=alice", { Authorization: `Bearer ${keys.admin}` }, call),
+    );
   }
   await eventually(async () => (await scrape(weir)).sum("weir_network_errors_total", { kind: "write" }) >= 8);
   const held = (await scrape(weir)).sum("weir_queue_depth", { queue: "reply_bytes" });

@@ -33,7 +33,7 @@ export const plural = (number: number, noun: string): string =>
   `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 /** `loop_delay` as "loop delay". */
-export const words = (name: string): string => name.replaceAll("_", " ");
+export const words = (name: string): string => name.replaceAll("_", " ").replace(/^mcp /, "MCP ");
 export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** A string as itself and anything else as JSON, cut so that a huge value cannot stall the page. */

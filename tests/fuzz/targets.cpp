@@ -74,9 +74,10 @@ void leases(std::string_view input) {
   parse_report(R"({"type":"job.progress","data":{"percent":1}})", *lease, report_limits, Time{});
 }
 
-std::vector<worker::Event> output_events(std::string_view input, std::size_t piece) {
+std::vector<worker::Event> output_events(std::string_view input, std::size_t piece, bool reads_events) {
   constexpr std::size_t most_held = 256;
-  worker::OutputParser parser{{.reads_events = true, .max_log_bytes = 64, .max_event_bytes = most_held}};
+  worker::OutputParser parser{
+      {.reads_events = reads_events, .max_log_bytes = 64, .max_event_bytes = most_held}};
   std::vector<worker::Event> events;
   for (std::size_t at = 0; at < input.size(); at += piece) {
     std::ranges::move(parser.feed(input.substr(at, piece)), std::back_inserter(events));
@@ -88,12 +89,12 @@ std::vector<worker::Event> output_events(std::string_view input, std::size_t pie
 }
 
 void command_output(std::string_view input) {
-  const auto events = output_events(input, input.size());
-  require(events == output_events(input, 7), "where the output is cut makes no difference");
-  for (const worker::Event& event : events) {
-    require_framable_json(event.line);
-    parse_report(event.line, {.attempt = 1}, {1 << 20, 1 << 20, json::default_depth}, Time{});
-  }
+  const auto events = output_events(input, input.size(), true);
+  require(events == output_events(input, 7, true), "where the output is cut makes no difference");
+  for (const worker::Event& event : events) require_framable_json(event.line);
+  // The events that a command spells out are for Weir to judge. Those made from its text must all pass.
+  for (const worker::Event& event : output_events(input, input.size(), false))
+    parse_report(event.line, {.attempt = 1}, report_limits, Time{});
 }
 
 void message_from_client(std::string_view input) try {

@@ -46,8 +46,9 @@ export class RawSocket {
     socket.on("error", () => {}).on("close", () => (this.closed = true));
   }
 
+  /** Ends on a later turn of the event loop, or a run of writes that never block would keep replies unread. */
   write(bytes) {
-    return new Promise((resolve) => this.socket.write(bytes, resolve));
+    return new Promise((resolve) => this.socket.write(bytes, () => setImmediate(resolve)));
   }
 
   /** Waits until what has arrived matches, and gives the match. */

@@ -91,6 +91,23 @@ test("where tabs cannot share, those past the user's three streams poll", slow, 
   await finish(attempts, tabs, 1);
 });
 
+test("a tab that is slow to join gets what was published before it listened", slow, async (t) => {
+  const { weir, browser, openTab } = await setUp(t, "jobs-page.mjs");
+  const attempts = await beginJobs(weir, 1);
+  const first = await openTab({ jobs: idsOf(attempts) });
+  await allShow([first], (view) => view.link.state, "live");
+
+  // The SDK probes for Web Locks before it listens to other tabs.
+  await browser.addInitScript(() => {
+    LockManager.prototype.query = () => new Promise((resolve) => (window.finishProbe = resolve));
+  });
+  const second = await openTab({ jobs: idsOf(attempts) });
+  await allShow([second], (view) => view.status, "running");
+  await deliver(attempts, [first], 1);
+  await second.evaluate(() => window.finishProbe());
+  await allShow([second], (view) => view.partials, [1]);
+});
+
 test("when the tab that holds the stream is suspended, another takes it over", slow, async (t) => {
   const { weir, browser, openTab } = await setUp(t, "jobs-page.mjs");
   const attempts = await beginJobs(weir, 1);

@@ -58,6 +58,7 @@ export class Feed {
       produce: (publish, signal) => this.#read(publish, signal),
       consume: (message) => this.#dispatch(message),
       summary: () => ({ kind: "link", link: this.#link }),
+      onJoin: () => this.#dispatch({ kind: "restart" }),
     }).catch((error: unknown) => {
       this.#stop.abort();
       for (const subscriber of this.#subscribers) subscriber.fail(error);

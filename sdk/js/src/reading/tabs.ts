@@ -7,6 +7,8 @@ export interface Sharing<Message> {
   consume: (message: Message) => void;
   /** What the producing tab tells one that asks whether it is there. */
   summary: () => Message;
+  /** Runs when a tab first hears the producing one. What was published until then has passed it by. */
+  onJoin: () => void;
 }
 
 const ask = "ask";
@@ -26,10 +28,12 @@ export async function shareAmongTabs<Message>(
 
   const channel = new BroadcastChannel(name);
   let producing = false;
+  let joined = false;
   let heard = false;
   channel.onmessage = ({ data }: MessageEvent<Message | typeof ask>) => {
     if (data !== ask) {
-      heard = true;
+      if (!joined) sharing.onJoin();
+      joined = heard = true;
       sharing.consume(data);
     } else if (producing) {
       channel.postMessage(sharing.summary());

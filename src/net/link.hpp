@@ -20,6 +20,7 @@ class Link final : Poller::Socket {
 
   Link(UniqueFd socket, Counted slot);
   Link(const Link&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): posting to a loop fails only without memory.
   ~Link() { close(); }
 
   [[nodiscard]] std::string_view input() const { return input_; }

@@ -2,6 +2,7 @@
 
 #include "platform/log/log.hpp"
 #include "server/config/secrets.hpp"
+#include "store/postgres/postgres_store.hpp"
 #include "store/redis/redis_store.hpp"
 #include "store/sqlite/sqlite_store.hpp"
 
@@ -11,6 +12,24 @@ std::unique_ptr<Store> make_store(const StoreSettings& settings) {
   const auto write_queue = static_cast<std::size_t>(settings.write_queue);
   if (const auto path = config::sqlite_path(settings.url)) {
     return make_sqlite_store({.path = *path, .sync = settings.sync, .write_queue = write_queue});
+  }
+  if (is_postgres_url(settings.url)) {
+    if (!settings.ca_file.empty() || !settings.cert_file.empty() || !settings.tls_name.empty()) {
+      throw std::runtime_error{
+          "the TLS settings of `store` are for Redis; give sslmode, sslrootcert, sslcert and sslkey in the "
+          "URL"};
+    }
+    return make_postgres_store(
+        {.url = settings.url,
+         .schema = settings.schema,
+         .listen_url = settings.listen_url,
+         .connections = static_cast<std::size_t>(settings.connections),
+         .poll_interval = settings.poll_interval,
+         .timeout = settings.timeout,
+         .write_queue = write_queue,
+         .wait_replicas = std::optional<unsigned>{settings.wait_replicas},
+         .wait_timeout = settings.wait_timeout,
+         .log = [](std::string_view news) { log::warn("postgres", json::Writer{}.add("news", news)); }});
   }
   return make_redis_store(
       {.url = settings.url,

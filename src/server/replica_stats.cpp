@@ -79,7 +79,8 @@ std::string Replica::scrape() {
   expose_counts(out, metrics_);
   expose_load(out, load_, settings->load);
   expose_store(out, *store_, health_.healthy());
-  out.gauge("weir_store_replica_missing", "1 while Redis lacks a replica that writes must wait for.")
+  out.gauge("weir_store_replica_missing",
+            "1 while the store lacks a standby or replica that writes must wait for.")
       .add(health_.lacks_replica() ? 1 : 0);
   expose_network(out, server_->stats());
 

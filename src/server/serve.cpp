@@ -101,7 +101,8 @@ void serve(const config::Sources& sources, bool standby) {
   Replica replica{home, std::move(settings), std::move(store)};
   if (standby) {
     if (config::sqlite_path(replica.settings().get()->store.url))
-      throw invalid("--standby needs a Redis store: on SQLite there is no other replica to stand by for");
+      throw invalid(
+          "--standby needs a PostgreSQL or Redis store: on SQLite there is no other replica to stand by for");
     replica.stand_by();
   }
   home.run(run_replica(replica, sources));

@@ -34,6 +34,7 @@ struct JobWrite {
   std::optional<std::string> description;
   std::optional<std::string> lease;  // That the job must have. It may not be empty.
   std::vector<Adjustment> numbers;
+  bool from_inbox = false;  // The inbox must hold its submission, which the commit takes out.
 
   std::optional<JobState> state;        // A new job needs one.
   std::optional<std::string> progress;  // Its version rises by one, unless it is empty.

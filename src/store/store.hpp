@@ -7,6 +7,7 @@
 #include "store/catalogue.hpp"
 #include "store/counters.hpp"
 #include "store/hints.hpp"
+#include "store/inbox.hpp"
 #include "store/indexes.hpp"
 #include "store/logs.hpp"
 #include "store/queue.hpp"
@@ -32,7 +33,8 @@ class Store : public Records,
               public Counters,
               public Catalogue,
               public Blobs,
-              public Hints {
+              public Hints,
+              public Inbox {
  public:
   // Connects, and creates or migrates the format. Throws a Problem if waiting may help, and any other
   // exception if it cannot (a newer format, an eviction policy that loses data). It may be called again after

@@ -87,6 +87,8 @@ class Outcome {
     }
   }
 
+  [[nodiscard]] bool has_failed() const { return error_ != nullptr; }
+
   T take() {
     if (error_) std::rethrow_exception(error_);
     return result_.take();

@@ -17,6 +17,11 @@ struct SwitchTo {
   void await_resume() const {}
 };
 
+// Awaiting this lets the rest of the loop's turn run first, so that what it asks for can be done together.
+struct EndOfTurn : std::suspend_always {
+  static void await_suspend(std::coroutine_handle<> coroutine) { Loop::current().resume_soon(coroutine); }
+};
+
 // Runs the task on another loop, and comes back with its result.
 template <typename T>
 Task<T> run_on(Loop& loop, Task<T> task) {

@@ -23,15 +23,26 @@ void declare_store(Table& table) {
       .add("sync", &S::sync, kind::flag(),
            "Whether SQLite syncs to disk before a reply. Without it, a power cut can lose acknowledged "
            "writes.")
+      .add("schema", &S::schema, kind::word(),
+           "The PostgreSQL schema that Weir makes and uses, so that fleets can share a database.")
+      .add("connections", &S::connections, kind::count(2, 64),
+           "The most connections that a replica opens to PostgreSQL, beside one for notifications.")
+      .add("listen_url", &S::listen_url, kind::postgres_url(),
+           "Where to wait for PostgreSQL's notifications, if `store.url` is a pooler's: the server itself.",
+           per_machine | has_password)
+      .add("poll_interval", &S::poll_interval, kind::duration(),
+           "How often a replica looks in PostgreSQL for the jobs of `weir.submit`, and for other replicas' "
+           "writes that no notification has told of.")
       .add("prefix", &S::prefix, kind::key_prefix(),
            "Begins every Redis key, so that fleets can share a server.")
       .add("timeout", &S::timeout, kind::duration(),
            "How long a call to the store may take before the caller gets 503.")
       .add("write_queue", &S::write_queue, kind::count(1),
            "Writes that may wait for the store. More get 503.")
-      .add("wait_replicas", &S::wait_replicas, kind::or_word(kind::count(0, 100), "auto"),
-           "Redis replicas that must have a write before it is acknowledged. `auto` is every replica that "
-           "a failover could promote.")
+      .add(
+          "wait_replicas", &S::wait_replicas, kind::or_word(kind::count(0, 100), "auto"),
+          "PostgreSQL standbys or Redis replicas that must have a write before it is acknowledged. `auto` is "
+          "every one that a failover could promote.")
       .add("wait_timeout", &S::wait_timeout, kind::duration(), "How long to wait for those replicas.")
       .add("disposable", &S::disposable, kind::flag(),
            "Whether the data may be lost. Only then does Weir start on a Redis that has neither an "
@@ -56,7 +67,7 @@ void declare_files(Table& table) {
   Section{table, "files", &Settings::files, needs_restart}
       .add("store", &S::store, kind::file_store(),
            "Where jobs' files are kept: a folder, or `s3://BUCKET/PREFIX`. Unset, it is a folder beside the "
-           "SQLite database, and on Redis there is none.",
+           "SQLite database, and on other stores there is none.",
            per_machine)
       .add("upload_ttl", &S::upload_ttl, kind::duration(1s),
            "How long an upload waits for a submit to take it.")

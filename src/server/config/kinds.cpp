@@ -15,6 +15,10 @@
 namespace weir::config::kind {
 namespace {
 
+bool names_postgres(std::string_view url) {
+  return url.starts_with("postgres://") || url.starts_with("postgresql://");
+}
+
 template <typename Value>
 Kind<Value> bounded(Kind<Value> kind, Value min, Value max) {
   kind.parse = [parse = kind.parse, min, max](std::string_view given) {
@@ -135,14 +139,17 @@ Kind<std::string> listen_address() {
   });
 }
 
+// The stores read the rest of their URLs, which may list many hosts.
 Kind<std::string> store_url() {
-  return text_that("sqlite:PATH, or a URL of redis://, rediss://, redis+sentinel:// or redis+cluster://",
-                   [](std::string_view given) {
-                     // The Redis store reads the rest, which may list many hosts.
-                     const bool is_redis = given.starts_with("redis") && given.find("://") != given.npos;
-                     return is_redis || sqlite_path(given);
-                   });
+  return text_that(
+      "sqlite:PATH, or a URL of postgres://, redis://, rediss://, redis+sentinel:// or redis+cluster://",
+      [](std::string_view given) {
+        const bool is_redis = given.starts_with("redis") && given.find("://") != given.npos;
+        return is_redis || names_postgres(given) || sqlite_path(given);
+      });
 }
+
+Kind<std::string> postgres_url() { return text_that("a URL of postgres://", names_postgres); }
 
 Kind<std::string> file_store() {
   return text_that("a folder, or s3://BUCKET/PREFIX in letters, digits, `-`, `_`, `.` and `/`",

@@ -36,6 +36,7 @@ Kind<std::string> word();
 Kind<std::string> key_prefix();
 Kind<std::string> listen_address();
 Kind<std::string> store_url();
+Kind<std::string> postgres_url();
 Kind<std::string> file_store();
 Kind<std::string> http_url();
 Kind<std::string> base_url();

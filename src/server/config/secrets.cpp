@@ -110,10 +110,10 @@ void provide_secrets(Loaded& loaded) {
     throw Error{fmt::format("{} lacks `{}`; give it, or delete the file to have new secrets made",
                             secrets_path(*database).string(), key)};
   }
-  throw Error{
-      fmt::format("on Redis, `auth.admin_key` and `auth.token_secret` must be given, the same on every "
-                  "replica; set {} to the output of `openssl rand -hex 32`",
-                  Setting::variable_for(key))};
+  throw Error{fmt::format(
+      "on PostgreSQL and Redis, `auth.admin_key` and `auth.token_secret` must be given, the same on every "
+      "replica; set {} to the output of `openssl rand -hex 32`",
+      Setting::variable_for(key))};
 }
 
 std::optional<std::string> default_admin_key(const Environment& environment) {

@@ -18,7 +18,7 @@ std::optional<std::filesystem::path> sqlite_path(std::string_view store_url);
 std::filesystem::path secrets_path(const std::filesystem::path& database);
 
 // Fills in `auth.admin_key` and `auth.token_secret` where they were not given. On SQLite this makes the
-// database's folder and, once, the secrets. On Redis both must have been given. Throws Error.
+// database's folder and, once, the secrets. On other stores both must have been given. Throws Error.
 void provide_secrets(Loaded& loaded);
 // The same for a command that only looks: it makes nothing, and leaves empty what does not exist yet.
 void read_secrets(Loaded& loaded);

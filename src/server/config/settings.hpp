@@ -36,6 +36,9 @@ struct ServerSettings {
 struct StoreSettings {
   std::string url;  // Loading fills in the default store.
   bool sync = true;
+  std::string schema = "weir", listen_url;
+  std::int64_t connections = 6;
+  Duration poll_interval = 100ms;
   std::string prefix = "weir";
   Duration timeout = 2s;
   std::int64_t write_queue = 10'000;

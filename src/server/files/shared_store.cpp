@@ -44,7 +44,9 @@ Task<FileStore*> SharedStore::check() {
 
   auto marker = co_await store_.get_document(marker_collection, marker_key, store_.now());
   if (!files_ && marker) throw not_shared("other replicas have a `files.store`, and this one has none");
-  if (!files_) throw Problem{400, "no_file_store", "Weir keeps no files: on Redis that needs `files.store`"};
+  if (!files_)
+    throw Problem{400, "no_file_store",
+                  "Weir keeps no files: on PostgreSQL and Redis that needs `files.store`"};
   if (!marker) marker = co_await leave_marker();
 
   const bool found = co_await files_->open(*marker, {}) != nullptr;

@@ -8,10 +8,6 @@ constexpr std::size_t batches_in_flight = 2;
 // A batch ends at these, so that it keeps Redis from others for only a few milliseconds.
 constexpr std::size_t commits_per_batch = 128, bytes_per_batch = 1 << 20;
 
-struct EndOfTurn : std::suspend_always {
-  static void await_suspend(std::coroutine_handle<> coroutine) { Loop::current().resume_soon(coroutine); }
-};
-
 }  // namespace
 
 Task<Reply> Batcher::commit(const Commit& commit, const CommitSteps& steps) {

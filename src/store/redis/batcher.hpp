@@ -11,7 +11,7 @@ namespace weir::redis {
 // a Cluster each partition has batches of its own, and elsewhere they all share them.
 class Batcher {
  public:
-  Batcher(Router& router, const KeySpace& keys, Backlog& backlog, Dialer& dialer)
+  Batcher(Router& router, const KeySpace& keys, remote::Backlog& backlog, Dialer& dialer)
       : router_{router}, keys_{keys}, backlog_{backlog}, dialer_{dialer} {}
 
   // Gives the commit's part of the script's reply. Throws as Router::call() does.
@@ -21,7 +21,7 @@ class Batcher {
   struct Waiter {
     const Commit& commit;
     const CommitSteps& steps;
-    Backlog::Ticket ticket;
+    remote::Backlog::Ticket ticket;
     Signal done;
     Reply outcome;
     std::exception_ptr error;
@@ -40,7 +40,7 @@ class Batcher {
 
   Router& router_;
   const KeySpace& keys_;
-  Backlog& backlog_;
+  remote::Backlog& backlog_;
   Dialer& dialer_;
   std::array<Line, partition_count> lines_;
 };

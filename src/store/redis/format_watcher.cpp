@@ -27,8 +27,8 @@ std::string new_marker() { return fmt::format("{} {}", format_version, random_id
 
 }  // namespace
 
-FormatWatcher::FormatWatcher(Router& router, const KeySpace& keys, Clock& clock, const RedisOptions& options,
-                             std::function<void()> on_emptied)
+FormatWatcher::FormatWatcher(Router& router, const KeySpace& keys, remote::Clock& clock,
+                             const RedisOptions& options, std::function<void()> on_emptied)
     : router_{router}, keys_{keys}, clock_{clock}, options_{options}, on_emptied_{std::move(on_emptied)} {}
 
 Task<> FormatWatcher::start(TaskGroup& tasks) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "store/redis/clock.hpp"
 #include "store/redis/router.hpp"
+#include "store/remote/clock.hpp"
 
 namespace weir::redis {
 
@@ -12,7 +12,7 @@ inline constexpr unsigned format_version = 2;
 // again. While a partition is being migrated, its marker has a third word.
 class FormatWatcher {
  public:
-  FormatWatcher(Router& router, const KeySpace& keys, Clock& clock, const RedisOptions& options,
+  FormatWatcher(Router& router, const KeySpace& keys, remote::Clock& clock, const RedisOptions& options,
                 std::function<void()> on_emptied);
 
   // Migrates what is in an older format. Throws a Problem. Either way, stop() must follow.
@@ -31,7 +31,7 @@ class FormatWatcher {
 
   Router& router_;
   const KeySpace& keys_;
-  Clock& clock_;
+  remote::Clock& clock_;
   const RedisOptions& options_;
   std::function<void()> on_emptied_;
   std::array<std::string, partition_count> markers_;

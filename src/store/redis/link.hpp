@@ -15,8 +15,8 @@ struct Setup {
   Url url;
   KeySpace keys;
   Tls tls;
-  Clock clock;
-  Backlog backlog;
+  remote::Clock clock;
+  remote::Backlog backlog;
 };
 
 // All that runs between open() and close(), on the loop that made it.

@@ -17,7 +17,7 @@ Problem store_full() { return store_problem("store_full", "Redis is short of mem
 
 }  // namespace
 
-Router::Router(Dialer& dialer, const KeySpace& keys, const RedisOptions& options, Backlog& backlog)
+Router::Router(Dialer& dialer, const KeySpace& keys, const RedisOptions& options, remote::Backlog& backlog)
     : dialer_{dialer},
       keys_{keys},
       options_{options},
@@ -55,7 +55,7 @@ void Router::stop() {
 }
 
 Task<Reply> Router::call(Request request) {
-  Backlog::Ticket ticket{backlog_, request.access};
+  remote::Backlog::Ticket ticket{backlog_, request.access};
   Reply reply = co_await call_since(ticket.issued(), std::move(request));
   ticket.succeeded();
   co_return reply;
@@ -127,14 +127,15 @@ void Router::admit(const Node& node, const Request& request) {
     throw Unavailable{*obstacle};
   }
   if (access == Access::write && node.full()) throw store_full();
-  const std::size_t room = access == Access::write ? max_waiting_bytes : 2 * max_waiting_bytes;
-  if (node.connection()->unsent_bytes() > room) throw store_busy();
+  const std::size_t room =
+      access == Access::write ? remote::max_waiting_bytes : 2 * remote::max_waiting_bytes;
+  if (node.connection()->unsent_bytes() > room) throw remote::store_busy();
 }
 
 void Router::refuse(const Reply& error) {
   const std::string_view code = error.error_code();
   if (code == "OOM") throw store_full();
-  if (code == "BUSY") throw store_busy();
+  if (code == "BUSY") throw remote::store_busy();
   if (code == "READONLY" || code == "CLUSTERDOWN") doubt();
   throw Unavailable{Failure::of(error)};
 }

@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "store/redis/backlog.hpp"
 #include "store/redis/node.hpp"
 #include "store/redis/topology.hpp"
+#include "store/remote/backlog.hpp"
 
 namespace weir::redis {
 
@@ -27,7 +27,7 @@ struct Request {
 // again only when Redis has said that it did not run it.
 class Router {
  public:
-  Router(Dialer& dialer, const KeySpace& keys, const RedisOptions& options, Backlog& backlog);
+  Router(Dialer& dialer, const KeySpace& keys, const RedisOptions& options, remote::Backlog& backlog);
 
   // Connects to every master, or throws Unavailable. Either way, stop() must follow.
   Task<> start();
@@ -68,7 +68,7 @@ class Router {
   Dialer& dialer_;
   const KeySpace& keys_;
   const RedisOptions& options_;
-  Backlog& backlog_;
+  remote::Backlog& backlog_;
   std::unique_ptr<Topology> topology_;
   std::map<Address, Known> nodes_;
   std::array<std::shared_ptr<Node>, partition_count> masters_;

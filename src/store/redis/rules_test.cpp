@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
-#include "store/redis/clock.hpp"
 #include "store/redis/keys.hpp"
 #include "store/redis/replica_count.hpp"
 #include "store/redis/server_info.hpp"
 #include "store/redis/topology.hpp"
+#include "store/remote/clock.hpp"
 
 // The parts of the engine that need no server.
 namespace weir::redis {
@@ -98,7 +98,7 @@ TEST(RedisReplicas, TheLastAlwaysCountsAndANewOneOnlyOnceReached) {
 }
 
 TEST(RedisClock, ItFollowsRedisButNotASlowReply) {
-  Clock clock;
+  remote::Clock clock;
   const Instant start{100s};
   const Time reading{5000s};
   clock.correct(start, reading, start);

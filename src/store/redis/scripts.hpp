@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "store/redis/resp.hpp"
+#include "store/remote/backlog.hpp"
 
 namespace weir::redis {
 
-// What a command does to the store, which decides whether it passes when Redis or the write queue is full.
-enum class Access { read, write, essential };
+using remote::Access;
 
 // Files of lua/, joined, under the flags that tell Redis the same.
 struct Script {

@@ -1,31 +1,15 @@
 #pragma once
 
 #include <csignal>
-#include <filesystem>
-#include <functional>
 
 #include "store/redis/resp.hpp"
 #include "store/redis/url.hpp"
+#include "store/testing/programs.hpp"
 
 // Real Redis servers for the tests.
 namespace weir::redis::testing {
 
-// Polls until the condition holds, and throws, naming `what`, if it never does. An exception counts as "not
-// yet".
-void eventually(std::string_view what, const std::function<bool()>& condition);
-
-std::uint16_t free_port();
-
-class TempFolder {
- public:
-  TempFolder();
-  TempFolder(const TempFolder&) = delete;
-  ~TempFolder();
-  [[nodiscard]] std::string operator/(std::string_view name) const { return path_ / name; }
-
- private:
-  std::filesystem::path path_;
-};
+using namespace store_testing;
 
 // One server on a free loopback port. It ends with this object, or with the program.
 // WEIR_TEST_REDIS_SERVER names a program to run in place of redis-server.

@@ -3,13 +3,15 @@
 #include <atomic>
 #include <list>
 
-#include "store/redis/scripts.hpp"
 #include "store/store.hpp"
 
-namespace weir::redis {
+namespace weir::remote {
 
-// Counts the operations that wait for Redis, and refuses those for which there is no room. It belongs to one
-// loop, but any thread may ask for pressure().
+// What an operation does to the store, which decides whether it passes when that or the write queue is full.
+enum class Access { read, write, essential };
+
+// Counts the operations that wait for a server, and refuses those for which there is no room. It belongs to
+// one loop, but any thread may ask for pressure().
 class Backlog {
  public:
   explicit Backlog(std::size_t write_capacity) : write_capacity_{write_capacity} {}
@@ -53,4 +55,4 @@ inline constexpr std::size_t max_waiting_bytes = 64UL << 20;
 
 Problem store_busy();
 
-}  // namespace weir::redis
+}  // namespace weir::remote

@@ -6,14 +6,14 @@
 #include "platform/base/time.hpp"
 #include "platform/runtime/world.hpp"
 
-namespace weir::redis {
+namespace weir::remote {
 
-// Redis's clock, read without asking it: the local steady clock plus an offset. Any thread may read it.
+// A server's clock, read without asking it: the local steady clock plus an offset. Any thread may read it.
 class Clock {
  public:
   [[nodiscard]] Time at(Instant instant) const { return Time{ticks(instant) + offset_.load()}; }
 
-  // Redis read `reading` between the two instants. The offset moves no further than it must to agree, so a
+  // It read `reading` between the two instants. The offset moves no further than it must to agree, so a
   // slow reply, which says little, changes nothing.
   void correct(Instant asked, Time reading, Instant answered) {
     const Duration since_epoch = reading.time_since_epoch();
@@ -28,4 +28,4 @@ class Clock {
   std::atomic<Duration> offset_ = wall_now().time_since_epoch() - ticks(steady_now());
 };
 
-}  // namespace weir::redis
+}  // namespace weir::remote

@@ -1,8 +1,8 @@
-#include "store/redis/backlog.hpp"
+#include "store/remote/backlog.hpp"
 
 #include "platform/runtime/world.hpp"
 
-namespace weir::redis {
+namespace weir::remote {
 namespace {
 
 // Room for reads and essential writes beyond the write queue, however small that is set: one scan alone is an
@@ -12,7 +12,7 @@ constexpr auto relaxed = std::memory_order_relaxed;
 
 }  // namespace
 
-Problem store_busy() { return store_problem("store_busy", "too much is already waiting for Redis"); }
+Problem store_busy() { return store_problem("store_busy", "too much is already waiting for the store"); }
 
 Backlog::Ticket::Ticket(Backlog& backlog, Access access, std::size_t bytes)
     : backlog_{backlog}, bytes_{bytes}, is_write_{access != Access::read} {
@@ -58,4 +58,4 @@ StorePressure Backlog::pressure() const {
           .errors = errors_.load(relaxed)};
 }
 
-}  // namespace weir::redis
+}  // namespace weir::remote

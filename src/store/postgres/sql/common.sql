@@ -1,0 +1,38 @@
+-- The planner folds these into the statements that use them.
+
+CREATE OR REPLACE FUNCTION weir.clock() RETURNS int8 LANGUAGE sql AS $$
+  SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::int8
+$$;
+
+-- The first half of the key of each advisory lock, so that two schemas share none.
+CREATE OR REPLACE FUNCTION weir.lock_space() RETURNS int4 LANGUAGE sql STABLE AS $$
+  SELECT 'weir.format'::regclass::oid::int4
+$$;
+
+-- Differs in a copy of the data, such as a restored dump.
+CREATE OR REPLACE FUNCTION weir.copy_name() RETURNS text LANGUAGE sql STABLE AS $$
+  SELECT pg_relation_filepath('weir.registers'::regclass)
+$$;
+
+-- Changes whenever writes may have been lost: at a restart, a promotion or a restore.
+CREATE OR REPLACE FUNCTION weir.term() RETURNS int8 LANGUAGE sql STABLE AS $$
+  SELECT hashtextextended(weir.copy_name(), (extract(epoch FROM pg_postmaster_start_time()) * 1000000)::int8)
+$$;
+
+CREATE OR REPLACE FUNCTION weir.job(its_id bytea) RETURNS SETOF weir.jobs LANGUAGE sql STABLE AS $$
+  SELECT * FROM weir.jobs WHERE id = its_id ORDER BY generation DESC LIMIT 1
+$$;
+
+CREATE OR REPLACE FUNCTION weir.register(its_key bytea)
+RETURNS TABLE (place tid, number int8, data bytea) LANGUAGE sql STABLE AS $$
+  SELECT ctid, number, data FROM weir.registers WHERE key = its_key ORDER BY generation DESC LIMIT 1
+$$;
+
+CREATE OR REPLACE FUNCTION weir.floor_of(list bytea) RETURNS SETOF weir.floors LANGUAGE sql STABLE AS $$
+  SELECT * FROM weir.floors WHERE name = list ORDER BY generation DESC, position LIMIT 1
+$$;
+
+CREATE OR REPLACE FUNCTION weir.members_of(list bytea) RETURNS SETOF weir.lists LANGUAGE sql STABLE AS $$
+  SELECT * FROM weir.lists
+  WHERE name = list AND position >= coalesce((SELECT position FROM weir.floor_of(list)), -9223372036854775807)
+$$;

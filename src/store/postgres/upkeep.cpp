@@ -1,0 +1,80 @@
+#include "store/postgres/upkeep.hpp"
+
+#include "store/postgres/feed.hpp"
+
+namespace weir::postgres {
+namespace {
+
+constexpr Duration upkeep_interval = 500ms;
+// What came late, behind a search, waits for the next one from the very start.
+constexpr Duration thorough_interval = 5min, unused_interval = 1min, lateness = 5s;
+constexpr std::size_t removals_before_raising = 100, floors_at_once = 128, max_followed_lists = 20'000;
+
+}  // namespace
+
+void Upkeep::note_removal(const Member& member) {
+  // The lists that matter come back at once.
+  if (lists_.size() >= max_followed_lists)
+    std::erase_if(lists_, [&, kept = std::size_t{0}](const auto& list) mutable {
+      return list.second.removals < removals_before_raising / 4 || ++kept > max_followed_lists / 2;
+    });
+  Emptying& list = lists_[member.list];
+  ++list.removals;
+  list.furthest = std::max(list.furthest, member.position);
+}
+
+// These must see what others have committed while they waited, whatever the server's default.
+Task<Rows> Upkeep::run_apart(Statement statement) {
+  const std::array statements{Statement::plain("BEGIN ISOLATION LEVEL READ COMMITTED"), std::move(statement),
+                              Statement::plain("COMMIT")};
+  const Pool::Lease connection = co_await pool_.acquire();
+  const auto results = co_await connection->exchange(statements, options_.timeout);
+  co_await connection->roll_back(options_.timeout);
+  for (const Rows& rows : results) rows.check();
+  co_return results[1];
+}
+
+Task<> Upkeep::sweep(Time now) {
+  const Rows all_done =
+      co_await run_apart(Statement::call("sweep", std::min(swept_until_, now) - lateness, now));
+  if (all_done.front().flag(0)) swept_until_ = now;
+}
+
+Task<> Upkeep::raise_floors() {
+  Columns<Bytes, Int> emptied;
+  std::vector<std::string> names;
+  for (const auto& [name, list] : lists_) {
+    if (list.removals < removals_before_raising || names.size() == floors_at_once) continue;
+    emptied.add(name, list.furthest);
+    names.push_back(name);
+  }
+  if (names.empty()) co_return;
+  co_await run_apart(Statement::call("raise_floors", emptied));
+  for (const std::string& name : names) lists_.erase(name);
+}
+
+Task<> Upkeep::run(Background& background) {
+  Instant next_thorough = steady_now() + thorough_interval, next_unused = steady_now() + unused_interval;
+  while (co_await background.sleep_for(upkeep_interval)) {
+    if (steady_now() >= next_thorough) {
+      next_thorough = steady_now() + thorough_interval;
+      swept_until_ = {};
+      first_feed_xid_ = 0;
+    }
+    try {
+      const Time now = clock_.at(steady_now());
+      first_feed_xid_ =
+          (co_await run_apart(Statement::call("sweep_feed", first_feed_xid_, now - Feed::retention)))
+              .front()
+              .number(0);
+      co_await raise_floors();
+      if (steady_now() >= next_unused &&
+          (co_await run_apart(Statement::call("sweep_unused", now))).front().flag(0))
+        next_unused = steady_now() + unused_interval;
+    } catch (const Failure&) {
+      continue;  // The next round tries again.
+    }
+  }
+}
+
+}  // namespace weir::postgres

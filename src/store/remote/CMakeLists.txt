@@ -1,0 +1,1 @@
+weir_module(store_remote USES weir_store)

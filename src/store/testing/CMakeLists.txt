@@ -1,0 +1,3 @@
+if(WEIR_TESTS)
+  weir_module(store_testing USES weir_runtime)
+endif()

@@ -234,6 +234,14 @@ void Transition::abort(std::string_view reason, std::string_view message) {
   end(Status::failed, own_head(EventType::failed), *job_.error);
 }
 
+void Transition::refuse(const Problem& problem) {
+  json::Writer error;
+  error.add("message", problem.detail).add("reason", "refused").add("code", problem.code);
+  if (!problem.limit.empty()) error.add("limit", problem.limit);
+  job_.error = {error.finish()};
+  end(Status::failed, own_head(EventType::failed), *job_.error);
+}
+
 void Transition::tick(Time working_since) {
   if (job_.wake_at && *job_.wake_at <= at_.now) return wake();
   if (!job_.due_at || *job_.due_at > at_.now || job_.held() || job_.status == Status::waiting) return;

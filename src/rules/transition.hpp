@@ -86,6 +86,8 @@ class Transition {
   // one, is logged as a hold begins.
   void hold(std::string_view notice);
   void abort(std::string_view reason, std::string_view message);
+  // For a submit whose caller is not there to be refused.
+  void refuse(const Problem& problem);
   // Does whatever has come due. Weir and its store have worked without a break since `working_since`. Before
   // that, a worker's silence may have been theirs, and is not held against it.
   void tick(Time working_since);

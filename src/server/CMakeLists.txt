@@ -1,1 +1,1 @@
-weir_module(server USES weir_mcp weir_process weir_stats weir_store_postgres weir_store_redis weir_store_sqlite)
+weir_module(server USES weir_inbox weir_mcp weir_process weir_stats weir_store_postgres weir_store_redis weir_store_sqlite)

@@ -3,6 +3,7 @@
 #include "platform/log/log.hpp"
 #include "platform/process/machine.hpp"
 #include "server/files/sweeper.hpp"
+#include "server/inbox/intake.hpp"
 #include "server/jobs/job_limits.hpp"
 #include "server/mcp/http.hpp"
 #include "server/rest/console.hpp"
@@ -48,6 +49,8 @@ Replica::Replica(Loop& home, Settings settings, std::unique_ptr<Store> store)
   mcp::add_bridge_routes(router_, mcp_);
 
   jobs_.records.before_purge = std::bind_front(discard_files_of, std::ref(files_));
+  if (store_->inbox_interval())
+    jobs_.records.admit_from_inbox = std::bind_front(admit_from_inbox, std::ref(files_));
   jobs_.records.after_change = [this](const std::optional<Job>& before, Job& job) {
     waker_.note(job);
     return jobs_.flow.follow(before, job);
@@ -157,6 +160,7 @@ Task<> Replica::go_into_service() {
   background_.start(waker_.run());
   background_.start(scheduler_.run(background_));
   background_.start(sweep_files(files_, background_));
+  background_.start(keep_emptying_inbox(files_, background_));
   background_.start(drop_tails_now_and_then());
   monitor_.start();
 }

@@ -80,7 +80,11 @@ Problem no_such_job(std::string_view id) { return not_found(fmt::format("there i
 
 Task<std::optional<Job>> JobRecords::find(JobId id) {
   if (!partition_of_job(id)) co_return std::nullopt;
-  auto job = co_await load_job(store_, std::move(id));
+  auto job = co_await load_job(store_, id);
+  if (!job && admit_from_inbox) {
+    co_await admit_from_inbox(id);
+    job = co_await load_job(store_, std::move(id));
+  }
   if (job && job->erasing) job.reset();
   co_return job;
 }
@@ -118,13 +122,13 @@ Task<std::optional<Job>> JobRecords::try_update(Job job, Steps steps) {
     co_await store_.confirm(partition_of(job.user));
     co_return job;
   }
-  co_return co_await store(std::move(job), std::move(change), std::nullopt);
+  co_return co_await store(std::move(job), std::move(change), {});
 }
 
-Task<std::optional<Job>> JobRecords::create(Job job, CountLimit max_active, Steps steps) {
+Task<std::optional<Job>> JobRecords::create(Job job, Birth birth, Steps steps) {
   Transition change = begin(std::move(job));
   steps(change);
-  co_return co_await store(std::nullopt, std::move(change), max_active);
+  co_return co_await store(std::nullopt, std::move(change), birth);
 }
 
 Task<std::size_t> JobRecords::erase(Job job) {
@@ -169,26 +173,26 @@ Transition JobRecords::begin(Job job) const {
   return {std::move(job), std::move(circumstances)};
 }
 
-Task<std::optional<Job>> JobRecords::store(std::optional<Job> before, Transition transition,
-                                           CountLimit max_active) {
+Task<std::optional<Job>> JobRecords::store(std::optional<Job> before, Transition transition, Birth birth) {
   JobChange change = change_of(std::move(before), transition);
   Job& job = change.job;
   Commit commit{.essential = is_essential(change) && transition.new_children().empty(),
                 .now = transition.now()};
   add_change(commit, change);
+  commit.jobs.front().from_inbox = birth.from_inbox;
   if (!change.before && job.receipt)
     commit.index_conditions.push_back({indexes::of_key(job.user, job.receipt->key)});
-  if (!change.before && !job.unique_key.empty())
+  if (!change.before && !job.unique_key.empty() && !job.ended())
     commit.index_conditions.push_back({indexes::of_unique_key(job.user, job.type, job.unique_key)});
-  for (const Transition& birth : transition.new_children()) {
-    JobChange child = change_of(std::nullopt, birth);
+  for (const Transition& made : transition.new_children()) {
+    JobChange child = change_of(std::nullopt, made);
     add_change(commit, child);
   }
   std::optional<Job> parent;
   std::optional<Transition> parents_step;
   if (job.parent && job.ended() && !change.before->ended())
     parent = co_await tell_parent(commit, job, parents_step);
-  const JobLimits limits{job, !change.before, settings_.get()->limits_for(job.user.tenant), max_active};
+  const JobLimits limits{job, !change.before, settings_.get()->limits_for(job.user.tenant), birth.max_active};
   limits.apply_to(commit.counters);
   const auto counters = commit.counters;
 
@@ -202,7 +206,7 @@ Task<std::optional<Job>> JobRecords::store(std::optional<Job> before, Transition
 
   backlog_.count(counters);
   metrics_.note_change(change.before, transition);
-  for (const Transition& birth : transition.new_children()) metrics_.note_change(std::nullopt, birth);
+  for (const Transition& made : transition.new_children()) metrics_.note_change(std::nullopt, made);
   job.extent = extent_after(change, committed.jobs.front());
   if (parents_step) metrics_.note_change(parent, *parents_step);
   if (parent)

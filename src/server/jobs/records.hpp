@@ -17,6 +17,11 @@ class JobRecords {
   // It may be called more than once, each time with the job as it then is.
   using Steps = std::function<void(Transition&)>;
 
+  struct Birth {
+    CountLimit max_active;
+    bool from_inbox = false;  // As in JobWrite.
+  };
+
   JobRecords(Store& store, const LiveSettings& settings, Backlog& backlog, JobMetrics& metrics)
       : store_{store}, settings_{settings}, backlog_{backlog}, metrics_{metrics} {}
 
@@ -31,7 +36,7 @@ class JobRecords {
   // One try: nothing if the job has changed since it was loaded.
   Task<std::optional<Job>> try_update(Job job, Steps steps);
   // Nothing if the user already has a job with its idempotency key, or an unfinished one with its unique key.
-  Task<std::optional<Job>> create(Job job, CountLimit max_active, Steps steps);
+  Task<std::optional<Job>> create(Job job, Birth birth, Steps steps);
 
   // Cancels the job if it has not ended, then removes all of it and of its descendants. Gives their number.
   Task<std::size_t> erase(Job job);
@@ -43,12 +48,14 @@ class JobRecords {
   // Does what must follow a change outside the job's partition, and may change the job further. If it fails,
   // housekeeping makes up for it.
   std::function<Task<>(const std::optional<Job>& before, Job& job)> after_change;
+  // Makes the job if the store's inbox has it.
+  std::function<Task<>(JobId)> admit_from_inbox;
   // Lets go of what a job has outside the store. Set it before any job is erased.
   std::function<Task<>(const Job&)> before_purge;
 
  private:
   [[nodiscard]] Transition begin(Job job) const;
-  Task<std::optional<Job>> store(std::optional<Job> before, Transition transition, CountLimit max_active);
+  Task<std::optional<Job>> store(std::optional<Job> before, Transition transition, Birth birth);
   Task<std::optional<Job>> tell_parent(Commit& commit, const Job& child,
                                        std::optional<Transition>& last_word);
   Task<> follow_up(const std::optional<Job>& before, Job& job, std::optional<Job> parent);

@@ -143,7 +143,7 @@ Task<std::optional<Job>> create_job(Jobs& jobs, Submission& submission, std::opt
   const std::size_t bytes = submission.input.size() + (submission.resumes ? submission.resumes->bytes() : 0);
   const auto space = co_await jobs.space.reserve(submission.user, bytes, limits.owner_bytes);
 
-  Job job{.id = new_job_id(submission.user),
+  Job job{.id = submission.inbox_id ? *submission.inbox_id : new_job_id(submission.user),
           .type = submission.type->name,
           .user = submission.user,
           .session = submission.session,
@@ -169,7 +169,8 @@ Task<std::optional<Job>> create_job(Jobs& jobs, Submission& submission, std::opt
   if (submission.resumes) inherit = co_await prepare_inheritance(jobs.store, job.id, *submission.resumes);
   const JobId id = job.id;
   const auto create = [&](std::optional<IndexEntry> permit) {
-    return jobs.records.create(std::move(job), submission.type->max_active_per_user,
+    return jobs.records.create(std::move(job),
+                               {submission.type->max_active_per_user, submission.inbox_id.has_value()},
                                [&, permit](Transition& change) {
                                  change.submit(room.reason);
                                  if (inherit) inherit(change);

@@ -24,6 +24,7 @@ struct Submission {
   bool hide_input = false, hide_logs = false;  // Even if its type does not.
   std::optional<std::uint32_t> version;        // In place of its type's.
   std::optional<Inheritance> resumes;
+  std::optional<JobId> inbox_id;  // If it lies in the store's inbox, where it was given its id.
 };
 
 struct Submitted {

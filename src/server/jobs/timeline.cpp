@@ -160,8 +160,9 @@ std::optional<Silence> longest_silence(const Job& job, Time now) {
 
 std::string_view failure_cause(const Job& job) {
   // A worker's error may have a `reason` too, which is its own business.
-  static constexpr std::array<std::string_view, 7> causes{
-      "lease_lost", "timeout", "interrupted", "pending_timeout", "too_large", "shed", "tool_removed"};
+  static constexpr std::array<std::string_view, 8> causes{"lease_lost",      "timeout",   "interrupted",
+                                                          "pending_timeout", "too_large", "shed",
+                                                          "tool_removed",    "refused"};
   const auto* cause = std::ranges::find(causes, error_member(job.error, "reason"), json::quote);
   return cause == causes.end() ? "" : *cause;
 }

@@ -8,6 +8,7 @@
 #include "server/admission/request_rates.hpp"
 #include "server/auth/claims.hpp"
 #include "server/jobs/access.hpp"
+#include "server/jobs/submit_body.hpp"
 #include "server/streams/sender.hpp"
 
 namespace weir::rest {
@@ -116,10 +117,7 @@ User Call::user(const std::optional<std::string>& given, const std::optional<std
     if (!may_read_user(caller, meant)) throw not_found("there is no such user for this token");
     return meant;
   }
-  if (given.value_or("").empty()) throw invalid("`user` is missing: a key must say whom it acts for");
-  check_name("user", *given);
-  check_name("tenant", tenant.value_or(""));
-  return {tenant.value_or(""), *given};
+  return named_user(given, tenant);
 }
 
 Task<> Call::charge(const User& user) {

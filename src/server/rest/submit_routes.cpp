@@ -4,7 +4,7 @@
 #include "rules/job_json.hpp"
 #include "server/files/inputs.hpp"
 #include "server/jobs/access.hpp"
-#include "server/jobs/submit.hpp"
+#include "server/jobs/submit_body.hpp"
 #include "server/rest/bulk.hpp"
 #include "server/rest/routes.hpp"
 
@@ -32,26 +32,15 @@ Task<> reply_to_submit(Call& call, const Submitted& submitted) {
   return call.reply(status, std::move(body));
 }
 
-Submission read_submission(const Call& call, const json::Object& body) {
-  body.allow_only({"type", "user", "input", "tenant", "session", "priority", "ref", "claim", "worker",
-                   "idempotency_key", "files", "run_at", "delay_ms", "concurrency_key", "unique_key"});
-  const std::string_view input =
-      json::validate(body.raw("input").value_or("null"), "`input`", call.settings->limits.json_depth);
-  return {
-      .user = call.user(body.string("user"), body.string("tenant")),
-      .session = call.caller.session.empty() ? body.string("session").value_or("") : call.caller.session,
-      .ref = body.string("ref").value_or(""),
-      .traceparent = std::string{call.header("traceparent").value_or("")},
-      .priority = body.choice("priority", priorities).value_or(Priority::normal),
-      .input = json::one_line(input),
-      .claim = body.boolean("claim").value_or(false),
-      .worker = body.string("worker").value_or(""),
-      .idempotency_key =
-          body.string("idempotency_key").value_or(std::string{call.header("Idempotency-Key").value_or("")}),
-      .concurrency_key = body.string("concurrency_key").value_or(""),
-      .unique_key = body.string("unique_key").value_or(""),
-      .run_at = read_later_time(body, "run_at", "delay_ms", call.jobs.store.now()),
-      .when = std::string{body.raw("run_at").value_or(body.raw("delay_ms").value_or(""))}};
+Submission submission_of(const Call& call, const json::Object& body) {
+  check_submit_fields(body);
+  Submission submission = read_submission(body, call.settings->limits, call.jobs.store.now());
+  submission.user = call.user(body.string("user"), body.string("tenant"));
+  submission.traceparent = call.header("traceparent").value_or("");
+  if (!call.caller.session.empty()) submission.session = call.caller.session;
+  if (!body.string("idempotency_key"))
+    submission.idempotency_key = call.header("Idempotency-Key").value_or("");
+  return submission;
 }
 
 void check_may_submit(const Call& call, const JobType& type, Priority priority) {
@@ -66,7 +55,7 @@ void check_may_submit(const Call& call, const JobType& type, Priority priority) 
 
 Task<Submitted> submit_described(Call& call, const json::Object& body, bool in_bulk = false) {
   std::string type = body.required_string("type");
-  Submission submission = read_submission(call, body);
+  Submission submission = submission_of(call, body);
   const User& user = submission.user;
   submission.by_back_end = !call.by_user_token();
   submission.in_bulk = in_bulk;
@@ -87,14 +76,8 @@ Task<> submit_job(Call& call) {
   co_await reply_to_submit(call, co_await submit_described(call, body));
 }
 
-// Jobs with one concurrency key must join its line in the order of the list, so they are stored one by one.
-using KeyTurns = std::map<std::pair<std::string, std::string>, Semaphore>;
-
 Task<Answer> submit_item(Call& call, const json::Object& item, KeyTurns& turns) {
-  Semaphore::Permit turn;
-  if (auto key = item.string("concurrency_key"))
-    turn = co_await turns.try_emplace({item.required_string("type"), std::move(*key)}, 1)
-               .first->second.acquire();
+  const Semaphore::Permit turn = co_await turns.wait_for_turn(item);
   co_return answer_to_submit(call, co_await submit_described(call, item, true));
 }
 

@@ -1,0 +1,1 @@
+weir_module(inbox USES weir_files)

@@ -6,6 +6,7 @@ export * from "./assertions.mjs";
 export * from "./fleet.mjs";
 export * from "./jwt.mjs";
 export * from "./net.mjs";
+export * from "./postgres.mjs";
 export * from "./process.mjs";
 export * from "./proxies.mjs";
 export * from "./reader.mjs";

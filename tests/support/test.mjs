@@ -36,6 +36,31 @@ async function runAll(stack) {
   if (errors.length > 0) throw errors[0];
 }
 
+/**
+ * Gives a function of a test, which gives what `start(scope)` gave. The tests of a file share that for as long as
+ * one follows another. `scope` stands for a test, and ends when none has wanted it for a moment.
+ */
+export function sharedBetweenTests(start) {
+  let current;
+  return (t) => {
+    if (!current) {
+      const scope = { passed: true, after: (end) => (scope.end = end), diagnostic: console.error };
+      current = { scope, value: start(scope), users: 0 };
+    }
+    const shared = current;
+    clearTimeout(shared.idle);
+    shared.users++;
+    defer(t, () => {
+      if (--shared.users > 0) return;
+      shared.idle = setTimeout(() => {
+        current = undefined;
+        shared.scope.end?.();
+      }, 100);
+    });
+    return shared.value;
+  };
+}
+
 export function tempFolder(t) {
   const folder = mkdtempSync(join(tmpdir(), "weir-test-"));
   defer(t, () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));

@@ -63,3 +63,21 @@ test("the checker notices what a failover loses when Weir waits for no replica",
   await trial.failOver();
   assert.ok(check(await trial.history()).some(({ kind }) => kind === acknowledgedThenLost));
 });
+
+test("no acknowledged work is lost while replicas and workers die and PostgreSQL crashes", { timeout }, (t) =>
+  surviveFaults(t, { seed, deployment: "postgres" }),
+);
+
+test("the same holds while synchronous standbys that were cut off are promoted", { timeout }, (t) =>
+  surviveFaults(t, { seed, deployment: "standby" }),
+);
+
+test("the checker notices what a promotion loses when Weir waits for no standby", { timeout }, async (t) => {
+  const trial = await Trial.start(t, {
+    seed,
+    deployment: "asynchronous standby",
+    settings: { "store.wait_replicas": 0 },
+  });
+  await trial.failOver();
+  assert.ok(check(await trial.history()).some(({ kind }) => kind === acknowledgedThenLost));
+});

@@ -87,3 +87,7 @@ test("the same holds while Redis and three replicas die", { timeout }, (t) =>
 );
 
 test("the same holds on a Cluster", { timeout }, (t) => surviveLongWork(t, { seed, store: "cluster" }));
+
+test("the same holds while PostgreSQL crashes and three replicas die", { timeout }, (t) =>
+  surviveLongWork(t, { seed, store: "postgres" }),
+);

@@ -211,10 +211,22 @@ export class Postgres {
     return (await psql).stdout.trimEnd();
   }
 
-  /** Makes another database, and gives its `{name, url, port, sql(text)}`. */
+  /** What pg_dump prints. */
+  async dump(database = "weir") {
+    return (await execute(postgresProgram("pg_dump"), [...this.superuser, database], { maxBuffer: 2 ** 28 }))
+      .stdout;
+  }
+
+  /** Makes another database, and gives its `{name, url, port, sql(text), dump()}`. */
   async createDatabase(name) {
     await this.sql(createDatabase(name).join(";\n"));
-    return { name, url: urlOf(this.port, name), port: this.port, sql: (text) => this.sql(text, name) };
+    return {
+      name,
+      url: urlOf(this.port, name),
+      port: this.port,
+      sql: (text) => this.sql(text, name),
+      dump: () => this.dump(name),
+    };
   }
 
   /** Changes parameters of the running server, other than those in `settings`. */

@@ -48,6 +48,15 @@ export class Redis {
     return this.start();
   }
 
+  /** Stops it where it is, with its connections open. */
+  freeze() {
+    this.process.signal("SIGSTOP");
+  }
+
+  thaw() {
+    this.process.signal("SIGCONT");
+  }
+
   /** Runs redis-cli against it, and gives what that prints. */
   async cli(...args) {
     const all = ["-h", "127.0.0.1", "-p", this.port, ...args].map(String);

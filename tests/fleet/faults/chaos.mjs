@@ -41,15 +41,15 @@ export async function pause({ process }, span) {
 }
 
 export async function kill(target, span) {
-  await target.process.stop("SIGKILL");
+  await (target.crash?.() ?? target.process.stop("SIGKILL"));
   await sleep(span);
   await target.start();
 }
 
-/** Kills one server of `redis`, and waits until a Cluster is whole again. */
-export async function killRedis(redis, node, span) {
+/** Kills one server of `store`, and waits until a Cluster is whole again. */
+export async function killStore(store, node, span) {
   await kill(node, span);
-  if (redis.nodes) await eventually(async () => /state:ok/.test(await node.cli("cluster", "info")));
+  if (store.nodes) await eventually(async () => /state:ok/.test(await node.cli("cluster", "info")));
 }
 
 /** Faults overlap, but each target suffers one at a time. */

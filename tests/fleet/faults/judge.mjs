@@ -3,7 +3,7 @@ import { check } from "./checker.mjs";
 import { Trial } from "./trial.mjs";
 
 /** Runs one trial, and fails unless every promise held and the faults really bit. Gives the history. */
-export async function surviveFaults(t, { seed, deployment = "single", rounds = 3, jobs = 200 }) {
+export async function surviveFaults(t, { seed, deployment = "redis", rounds = 3, jobs = 200 }) {
   const trial = await Trial.start(t, { seed, deployment });
   await trial.run({ rounds, jobs });
   const history = await trial.history();

@@ -1,4 +1,4 @@
-// ./dev soak: trials with new seeds, on each deployment of Redis by turns, until the time is up.
+// ./dev soak: trials with new seeds, on each deployment of the store by turns, until the time is up.
 import { randomInt } from "node:crypto";
 import { test } from "../../support/index.mjs";
 import { surviveFaults } from "./judge.mjs";
@@ -13,7 +13,7 @@ if (!unit || !/^\d+$/.test(firstSeed)) {
 const deadline = Date.now() + amount * { s: 1000, m: 60_000, h: 3_600_000 }[unit];
 
 for (let seed = Number(firstSeed), passed = true; passed && Date.now() < deadline; seed++) {
-  const deployment = ["single", "cluster", "sentinel"][seed % 3];
+  const deployment = ["postgres", "standby", "redis", "cluster", "sentinel"][seed % 5];
   passed = false;
   await test(`seed ${seed}, ${deployment}`, { timeout: 600_000 }, async (t) => {
     await surviveFaults(t, { seed, deployment, rounds: 9, jobs: 600 });
@@ -21,7 +21,7 @@ for (let seed = Number(firstSeed), passed = true; passed && Date.now() < deadlin
   });
   if (!passed) break;
 
-  const store = ["redis", "cluster", "sqlite"][seed % 3];
+  const store = ["postgres", "redis", "cluster", "sqlite"][seed % 4];
   passed = false;
   await test(`seed ${seed}, long work on ${store}`, { timeout: 600_000 }, async (t) => {
     await surviveLongWork(t, { seed, store, rounds: 9 });

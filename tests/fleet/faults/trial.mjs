@@ -4,31 +4,22 @@ import { join } from "node:path";
 import {
   assert,
   defer,
-  durable,
   eventually,
   range,
   sleep,
   startFleet,
-  startRedis,
-  startRedisCluster,
   unlimited,
   within,
 } from "../../support/index.mjs";
 import { Follower, insist } from "../clients.mjs";
-import { cutLink, mendLink, startSentinel, untilInSync } from "../replicated.mjs";
-import { kill, killRedis, pause, seeded, Turns, Worker } from "./chaos.mjs";
+import { kill, killStore, pause, seeded, Turns, Worker } from "./chaos.mjs";
+import { deployments, failOvers, mayShowUnacknowledged } from "./deployments.mjs";
 import { moveSlot } from "./slots.mjs";
 
 const lease = 1500;
 const users = range(1, 12).map((n) => `user${n}`);
 const formats = ["sse", "ndjson", "pages"];
 const settling = 120_000;
-
-const deployments = {
-  single: (t) => startRedis(t, durable),
-  cluster: (t) => startRedisCluster(t, durable),
-  sentinel: (t) => startSentinel(t),
-};
 
 export class Trial {
   /** How often each kind of fault has fired. */
@@ -39,16 +30,23 @@ export class Trial {
   #over = new AbortController();
 
   static async start(t, { seed, deployment, settings }) {
-    const redis = await deployments[deployment](t);
+    const store = await deployments[deployment](t);
     const fleet = await startFleet(t, {
-      redis,
+      store,
       settings: { ...unlimited, "limits.streams_per_user": "off", "server.threads": 2, ...settings },
     });
     await fleet.declare("steps", { lease_ms: lease, attempts: 100 });
     const workers = range(1, 3).map(() => new Worker(t, join(import.meta.dirname, "worker.mjs"), fleet.url));
     await Promise.all(workers.map((worker) => worker.start()));
 
-    const trial = Object.assign(new Trial(), { fleet, workers, redis, seed, random: seeded(seed) });
+    const trial = Object.assign(new Trial(), {
+      fleet,
+      workers,
+      store,
+      deployment,
+      seed,
+      random: seeded(seed),
+    });
     setMaxListeners(0, trial.#over.signal);
     defer(t, () => trial.#end());
     const watchers = users.map((user) => trial.#follow(`/v1/users/${user}/events`, "sse"));
@@ -58,7 +56,7 @@ export class Trial {
 
   /** Fires each kind of fault once a round, and submits the jobs along the way. */
   async run({ rounds, jobs }) {
-    const { fleet, workers, redis, random } = this;
+    const { fleet, workers, store, random } = this;
     // Each is [the target, what happens to it]. All chance is drawn here, so a seed fixes the schedule.
     const hit = (targets, fault, span) => {
       const target = random.pick(targets);
@@ -69,18 +67,18 @@ export class Trial {
       "replica paused": () => hit(fleet.replicas, pause, 500 + random.below(2000)),
       "worker killed": () => hit(workers, kill, random.below(500)),
       "worker paused": () => hit(workers, pause, lease + 500 + random.below(1000)),
-      ...(redis.failOver
-        ? { "Redis failed over": () => [redis, () => this.failOver()] }
+      ...(store.failOver
+        ? { "store failed over": () => [store, () => this.failOver()] }
         : {
-            "Redis restarted": () => [
-              redis,
-              this.#restartRedis(random.pick(redis.nodes ?? [redis]), random.below(500)),
+            "store restarted": () => [
+              store,
+              this.#restartStore(random.pick(store.nodes ?? [store]), random.below(500)),
             ],
           }),
     };
     const schedule = range(1, rounds).flatMap(() => random.shuffle(Object.keys(faults)));
 
-    const moving = redis.nodes && this.#moveSlots();
+    const moving = store.nodes && this.#moveSlots();
     moving?.catch(() => {});
     for (const [step, kind] of schedule.entries()) {
       while (this.#submits.length < (jobs * (step + 1)) / schedule.length) this.#submit();
@@ -94,30 +92,20 @@ export class Trial {
     await this.#turns.all();
   }
 
-  /** Cuts the replica's link, submits a job, and kills the master. That then returns as the replica. */
-  async failOver() {
-    const { redis } = this;
-    const {
-      master,
-      replicas: [replica],
-    } = redis;
-    await cutLink(replica);
-    this.#submit(seeded(this.seed));
-    await Promise.race([this.#submits.at(-1), sleep(1500)]);
-    await master.stop();
-    await mendLink(replica);
-    await redis.failOver();
-
-    master.options.replicaof = ["127.0.0.1", replica.port];
-    redis.replicas.push(await master.start());
-    await untilInSync(replica, master);
-    await sleep(2000); // Until Weir has found the new replica, the master is on its own.
+  /** Fails the store over, just after a submit that only the old primary has got. */
+  failOver() {
+    return failOvers[this.deployment](this.store, () => {
+      this.#submit(seeded(this.seed));
+      return Promise.race([this.#submits.at(-1), sleep(1500)]);
+    });
   }
 
   /** Waits for every job to end, and gives what the checker reads. */
   async history() {
     const submitted = await within(settling, "the submits", Promise.all(this.#submits));
-    const views = await (this.redis.failOver ? this.#viewsAfterwards() : this.#liveViews(submitted));
+    const views = await (mayShowUnacknowledged(this.deployment)
+      ? this.#viewsAfterwards()
+      : this.#liveViews(submitted));
     const listed = (await this.#list()).map(({ id }) => id);
     const journal = this.workers.flatMap((worker) => worker.journal);
     return {
@@ -199,16 +187,16 @@ export class Trial {
     return this.#followers.at(-1);
   }
 
-  #restartRedis(node, span) {
-    return () => killRedis(this.redis, node, span);
+  #restartStore(node, span) {
+    return () => killStore(this.store, node, span);
   }
 
   async #moveSlots() {
     const random = seeded(this.seed);
     while (!this.calm && !this.#over.signal.aborted) {
       await sleep(200);
-      await this.#turns.begin(this.redis, async () => {
-        await moveSlot(this.redis.nodes, random);
+      await this.#turns.begin(this.store, async () => {
+        await moveSlot(this.store.nodes, random);
         this.#count("slot moved");
       });
     }

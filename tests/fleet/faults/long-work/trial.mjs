@@ -6,20 +6,18 @@ import {
   assert,
   assertStatus,
   defer,
-  durable,
   eventually,
   range,
   sleep,
   startFleet,
-  startRedis,
-  startRedisCluster,
   startWeir,
   tempFolder,
   unlimited,
   within,
 } from "../../../support/index.mjs";
 import { Follower, insist } from "../../clients.mjs";
-import { kill, killRedis, pause, seeded, Turns, Worker } from "../chaos.mjs";
+import { kill, killStore, pause, seeded, Turns, Worker } from "../chaos.mjs";
+import { deployments } from "../deployments.mjs";
 import { lease, runningPerUser, types } from "./plan.mjs";
 
 const settling = 90_000;
@@ -38,8 +36,7 @@ async function startServers(t, store) {
     const weir = await startWeir(t, { settings });
     return Object.assign(weir, { replicas: [weir] });
   }
-  const redis = await (store === "cluster" ? startRedisCluster : startRedis)(t, durable);
-  return startFleet(t, { redis, settings });
+  return startFleet(t, { store: await deployments[store](t), settings });
 }
 
 export class LongTrial {
@@ -109,21 +106,21 @@ export class LongTrial {
   /** By kind, a function that draws [the target, what happens to it]. */
   #faults() {
     const { fleet, workers, random } = this;
-    const { replicas, redis } = fleet;
+    const { replicas, store } = fleet;
     const hit = (targets, fault, span) => {
       const target = random.pick(targets);
       return [target, () => fault(target, span)];
     };
-    const killNode = (node, span) => killRedis(redis, node, span);
+    const killNode = (node, span) => killStore(store, node, span);
     return {
       "replica killed": () => hit(replicas, kill, random.below(500)),
-      "replica paused": () => hit(replicas, pause, 300 + random.below(redis ? 2000 : 500)),
+      "replica paused": () => hit(replicas, pause, 300 + random.below(store ? 2000 : 500)),
       "worker killed": () => hit(workers, kill, random.below(500)),
       "worker paused": () => hit(workers, pause, lease + 500 + random.below(1000)),
       // SQLite dies with its replica.
       "store killed": () =>
-        redis
-          ? [redis, hit(redis.nodes ?? [redis], killNode, random.below(500))[1]]
+        store
+          ? [store, hit(store.nodes ?? [store], killNode, random.below(500))[1]]
           : hit(replicas, kill, random.below(500)),
     };
   }

@@ -7,12 +7,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { parseArgs } from "node:util";
+import { durable, startPostgres, startRedis } from "../tests/support/index.mjs";
 
 const { values: options } = parseArgs({
   options: {
     cpu: { type: "string", default: "0.25" }, // Of one core, for the replica.
     step: { type: "string", default: "30s" },
-    store: { type: "string" }, // By default, SQLite in a temporary folder.
+    store: { type: "string", default: "sqlite" }, // A kind of store to start, or a store's URL.
     plot: { type: "string", default: "build/storm.svg" },
   },
 });
@@ -28,7 +29,19 @@ process.on("exit", () => {
   for (const child of children) child.kill("SIGKILL");
   rmSync(folder, { recursive: true, force: true });
 });
-for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(1));
+
+// Each syncs before it replies, and only the replica's CPU is capped.
+const storeCleanups = [];
+const storeScope = {
+  passed: true,
+  after: (cleanup) => storeCleanups.push(cleanup),
+  diagnostic: console.error,
+};
+const stores = {
+  sqlite: () => ({ url: `sqlite:${join(folder, "weir.db")}` }),
+  redis: () => startRedis(storeScope, durable),
+  postgres: () => startPostgres(storeScope, { fsync: "on", shared_buffers: "128MB" }),
+};
 
 function weir(args, env) {
   const child = spawn(binary, args, {
@@ -66,7 +79,7 @@ function sampleMemory(child) {
 }
 
 async function startReplica() {
-  const store = options.store ?? `sqlite:${join(folder, "weir.db")}`;
+  const store = (await stores[options.store]?.())?.url ?? options.store;
   const replica = weir(["serve", "--listen", "127.0.0.1:0", "--threads", "1", "--store", store], {
     WEIR_AUTH_ADMIN_KEY: key,
     WEIR_AUTH_TOKEN_SECRET: randomBytes(24).toString("hex"),
@@ -153,4 +166,5 @@ const claims = {
 console.log();
 for (const [claim, holds] of Object.entries(claims)) console.log(`${holds ? "ok    " : "FAILED"} ${claim}`);
 console.log(`The curve is in ${options.plot}`);
+for (const cleanup of storeCleanups) await cleanup();
 process.exit(Object.values(claims).every(Boolean) ? 0 : 1);

@@ -1,33 +1,22 @@
 #!/usr/bin/env bash
-# fleet                        Run the demo on Redis, three replicas and HAProxy
+# fleet [--store redis]        Run the demo on PostgreSQL or Redis, three replicas and HAProxy
 source scripts/lib/common.sh
 
-if (($#)); then
-  echo "usage: ./dev fleet" >&2
+if [[ ! $* =~ ^(--store\ (postgres|redis))?$ ]]; then
+  echo "usage: ./dev fleet [--store postgres|redis]" >&2
   exit 64
 fi
+store=${BASH_REMATCH[2]:-postgres}
 install_packages fleet
 source scripts/lib/demo.sh
 PATH=$PATH:/usr/sbin
-
-# For programs that cannot bind port 0.
-free_port() { node -e 'import("./tests/support/net.mjs").then(async (net) => console.log(String(await net.freePort())))'; }
-
-start_redis() {
-  local port
-  port=$(free_port)
-  start redis redis-server --bind 127.0.0.1 --port "$port" --dir "$folder" --save '' \
-    --appendonly yes --appendfsync always
-  await redis 'Ready to accept connections' >/dev/null
-  store=redis://127.0.0.1:$port
-}
 
 start_replicas() {
   local name secret
   secret=$(new_key)
   for name in weir1 weir2 weir3; do
     WEIR_AUTH_ADMIN_KEY=$WEIR_KEY WEIR_AUTH_APP_KEY=$app_key WEIR_AUTH_TOKEN_SECRET=$secret \
-      start "$name" "$weir" serve --listen 127.0.0.1:0 --store "$store" --set "fleet.name=$name" \
+      start "$name" "$weir" serve --listen 127.0.0.1:0 --store "$store_url" --set "fleet.name=$name" \
       --set drain.delay=2s --set net.trusted_proxies=127.0.0.1 --set 'cors.origins=*'
     WEIR_URL=$(await "$name" 'http://[^ ]+$')
     edits+=(-e "s/server $name .*/server $name ${WEIR_URL#http://}/")
@@ -54,11 +43,11 @@ start_haproxy() {
 }
 
 edits=() replica_pids=()
-start_redis
+"start_$store"
 start_replicas
 start_haproxy
 start_giftgenius
 search_for_gifts
 say "The fleet"
 "$weir" status
-if [[ -t 1 ]]; then keep_serving "HAProxy is serving. Kill any of the replicas (${replica_pids[*]}) during a search"; fi
+if [[ -t 1 ]]; then keep_serving "HAProxy is serving. Kill any of the replicas (${replica_pids[*]}) during a search" "${pids[0]}"; fi

@@ -6,4 +6,5 @@ if [[ -z ${WEIR_BINARY:-} ]]; then
   install_packages build
   build release
 fi
+if [[ $* =~ --store[\ =](postgres|redis)($|\ ) ]]; then install_packages "${BASH_REMATCH[1]}"; fi
 exec node bench/storm.mjs "$@"

@@ -1,4 +1,5 @@
 // examples/giftgenius, and the demo that runs it.
+import { chmodSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import {
   Api,
@@ -11,6 +12,7 @@ import {
   root,
   run,
   startWeir,
+  tempFolder,
   test,
 } from "./support/index.mjs";
 import { startWorker } from "./worker/support.mjs";
@@ -70,6 +72,36 @@ test("in a pipe, ./dev demo shows a search's progress and result, and ends", { t
   const { code, stdout, stderr } = await run(t, join(root, "dev"), ["demo"], { env, timeout });
   assert.equal(code, 0, stderr);
   assert.match(stdout, /█+░+ +\d+% {2}scoring[^]*For someone who likes[^]*Found \d{3} gifts for 200 people/);
+});
+
+for (const [command, store] of [
+  ["demo --store postgres", "PostgreSQL"],
+  ["demo --store redis", "Redis"],
+  ["fleet --store redis", "Redis"],
+]) {
+  test(`./dev ${command} runs the search on ${store}, and leaves nothing behind`, { timeout }, async (t) => {
+    const folder = tempFolder(t);
+    chmodSync(folder, 0o755); // Under root, PostgreSQL runs as another user.
+    const own = { ...env, DEMO_PRODUCTS: "2000", TMPDIR: folder };
+    const { code, stdout, stderr } = await run(t, join(root, "dev"), command.split(" "), {
+      env: own,
+      timeout,
+    });
+    assert.equal(code, 0, stderr);
+    assert.match(stderr, new RegExp(`Starting ${store}`));
+    assert.match(stdout, /Found \d+ gifts for 200 people/);
+    if (command.startsWith("fleet")) assert.equal(stdout.match(/^weir\d /gm).length, 3);
+    assert.deepEqual(readdirSync(folder), []);
+    const { stdout: left } = await run(t, "pgrep", ["--list-full", "--full", folder]);
+    assert.equal(left, "");
+  });
+}
+
+test("./dev demo and ./dev fleet name the stores that they take", async (t) => {
+  for (const command of ["demo --store", "demo --store mysql", "fleet --store sqlite"]) {
+    const { code, stderr } = await run(t, join(root, "dev"), command.split(" "), { env });
+    assert.deepEqual([code, /postgres\|redis/.test(stderr)], [64, true]);
+  }
 });
 
 test("on a terminal, ./dev demo --storm keeps serving a mix of jobs until Ctrl-C", { timeout }, async (t) => {

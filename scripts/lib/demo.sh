@@ -9,10 +9,12 @@ if [[ -z ${WEIR_BINARY:-} ]]; then
   build release weir giftgenius
 fi
 weir=${WEIR_BINARY:-build/release/weir}
+source scripts/lib/demo-stores.sh
 
 folder=$(mktemp -d -t weir-demo-XXXXXX)
 pids=()
 clean_up() {
+  stop_postgres
   kill -KILL "${pids[@]}" || true
   wait
   rm -rf "$folder"
@@ -58,7 +60,7 @@ search_for_gifts() {
   "$weir" watch "$job" | node examples/demo/show.mjs
 }
 
-# keep_serving WHAT: says how to use it, and waits for the first program to end.
+# keep_serving WHAT PID: says how to use it, and waits for that program to end.
 keep_serving() {
   local widget
   node examples/giftgenius/widget/build.mjs "$folder"
@@ -71,6 +73,7 @@ Widget   $widget
 Console  $WEIR_URL/console#key=$WEIR_KEY
 MCP      $WEIR_URL/mcp, with the header "Authorization: Bearer $("$weir" token --user demo --ttl 24h)"
 Shell    export WEIR_URL=$WEIR_URL WEIR_KEY=$WEIR_KEY; $weir jobs
+Store    $store_url
 END
-  wait "${pids[0]}"
+  wait "$2"
 }

@@ -2,7 +2,17 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import yaml from "js-yaml";
-import { assert, assertStatus, root, run, startRedis, startWeir, test } from "./support/index.mjs";
+import {
+  assert,
+  assertStatus,
+  edited,
+  onEachSharedStore,
+  root,
+  run,
+  startPostgres,
+  startWeir,
+  test,
+} from "./support/index.mjs";
 
 const read = (path) => readFileSync(join(root, path), "utf8");
 const manifests = readdirSync(join(root, "deploy/kubernetes")).map((name) =>
@@ -14,7 +24,9 @@ const ofKind = (kind) => {
   return found;
 };
 const settings = ofKind("ConfigMap")[0].data;
-const { weir: compose, redis: composeRedis } = yaml.load(read("deploy/compose.yaml")).services;
+const servicesOf = (file) => yaml.load(read(`deploy/${file}`)).services;
+const { weir: compose, postgres: composePostgres } = servicesOf("compose.yaml");
+const { weir: composeOnRedis, redis: composeRedis } = servicesOf("compose.redis.yaml");
 const port = Number(settings.WEIR_SERVER_LISTEN.split(":")[1]);
 const routes = JSON.parse(read("docs/openapi.json")).paths;
 const seconds = (text) => Number(/^(\d+)s$/.exec(text)[1]);
@@ -23,7 +35,8 @@ test("every grace period outlasts the drain", () => {
   const drain = seconds(settings.WEIR_DRAIN_DELAY) + seconds(settings.WEIR_DRAIN_TIMEOUT);
   for (const { spec } of ofKind("Deployment"))
     assert.ok(spec.template.spec.terminationGracePeriodSeconds > drain);
-  assert.ok(seconds(compose.stop_grace_period) > seconds(compose.environment.WEIR_DRAIN_TIMEOUT));
+  for (const { stop_grace_period, environment } of [compose, composeOnRedis])
+    assert.ok(seconds(stop_grace_period) > seconds(environment.WEIR_DRAIN_TIMEOUT));
 });
 
 test("probes call routes that exist, and probes and scalers use the port that Weir listens on", () => {
@@ -39,7 +52,7 @@ test("probes call routes that exist, and probes and scalers use the port that We
     assert.equal(Number(url.port), ofKind("Service")[0].spec.ports[0].port);
   }
   assert.ok(read("deploy/Dockerfile").includes(`WEIR_SERVER_LISTEN=${settings.WEIR_SERVER_LISTEN}`));
-  assert.ok(compose.ports[0].endsWith(`:${port}`));
+  for (const { ports } of [compose, composeOnRedis]) assert.ok(ports[0].endsWith(`:${port}`));
 });
 
 /** Runs the guide's shell blocks with a kubectl that only prints, and gives the arguments of each call. */
@@ -107,16 +120,34 @@ test("behind an ingress, each user's address has its own limits, and a user cann
   }
 });
 
-test("the Deployments' arguments and settings start a replica", async (t) => {
-  const redis = await startRedis(t);
+onEachSharedStore("the Deployments' arguments and settings start a replica", async (store, t) => {
   for (const { spec } of ofKind("Deployment")) {
     const [command, ...args] = spec.template.spec.containers[0].args;
     assert.equal(command, "serve");
     // The harness's --listen overrides the ConfigMap's address.
-    const weir = await startWeir(t, { store: redis.url, args, env: settings });
+    const weir = await startWeir(t, { store: store.url, args, env: settings });
     assert.doesNotMatch(weir.logs, /WEIR_/);
     assert.equal((await weir.get("/readyz")).status, args.includes("--standby") ? 503 : 200);
   }
+});
+
+test("the Compose file's store URL and password reach the database that it makes", async (t) => {
+  const fill = (text) => text.replace(/\$\{POSTGRES_PASSWORD[^}]*\}/, "p@ss/word: 100%");
+  const { POSTGRES_USER: user, POSTGRES_DB: database, POSTGRES_PASSWORD } = composePostgres.environment;
+  // What the image does at its first start, except that this role is no superuser.
+  const postgres = await startPostgres(t);
+  await postgres.sql(
+    `DROP DATABASE weir; DROP ROLE weir;
+     CREATE ROLE ${user} LOGIN PASSWORD '${fill(POSTGRES_PASSWORD)}'; CREATE DATABASE ${database} OWNER ${user};`,
+    "postgres",
+  );
+  const { WEIR_STORE_URL: url, PGPASSWORD } = compose.environment;
+  const weir = await startWeir(t, {
+    store: edited(url, [/@postgres:5432\//, `@127.0.0.1:${postgres.port}/`]),
+    env: { PGPASSWORD: fill(PGPASSWORD) },
+    types: { demo: {} },
+  });
+  assert.equal((await weir.job((await weir.submit("demo")).id)).status, "pending");
 });
 
 test("the Redis of the Compose file syncs before it replies", () => {

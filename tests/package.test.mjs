@@ -21,7 +21,7 @@ test("the package", { timeout: 900_000 }, async (parent) => {
   const [weir, share] = [join(folder, "usr/bin/weir"), join(folder, "usr/share")];
 
   await parent.test("names the libraries that it needs, and keeps an edited configuration", async (t) => {
-    assert.match(await output(t, "dpkg-deb", ["--field", deb, "Depends"]), /libsqlite3-0.*libssl3/);
+    assert.match(await output(t, "dpkg-deb", ["--field", deb, "Depends"]), /libpq5.*libsqlite3-0.*libssl3/);
     assert.equal(await output(t, "dpkg-deb", ["--info", deb, "conffiles"]), "/etc/weir/weir.toml\n");
   });
 

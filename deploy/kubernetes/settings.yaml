@@ -1,4 +1,4 @@
-# The Secret `weir` adds WEIR_STORE_URL, WEIR_AUTH_TOKEN_SECRET and the keys; see docs/capacity.md.
+# The Secret `weir` adds WEIR_STORE_URL (PostgreSQL or Redis), WEIR_AUTH_TOKEN_SECRET and the keys; see docs/capacity.md.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -357,7 +357,7 @@ tests:
         exp_alerts:
           - exp_labels: { job: weir, severity: critical }
             exp_annotations:
-              summary: Writes are refused because Redis has lost a replica
+              summary: Writes are refused because the store has lost a replica or standby
               runbook: docs/runbook.md#weirstorereplicamissing
 
   - name: WeirStoreReplicaMissing stays quiet while a replica restarts

@@ -130,7 +130,7 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: Writes are refused because Redis has lost a replica
+          summary: Writes are refused because the store has lost a replica or standby
           runbook: docs/runbook.md#weirstorereplicamissing
 
   - name: weir-fleet

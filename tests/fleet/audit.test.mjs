@@ -3,11 +3,12 @@ import {
   edited,
   freePort,
   nginxConfig,
+  onEachSharedStore,
   patientHaproxyConfig,
   startHaproxy,
   startNginx,
-  startRedis,
   startReplicas,
+  startSharedStore,
   test,
 } from "../support/index.mjs";
 
@@ -36,7 +37,7 @@ function assertFound(findings, fault, detail, remedy) {
 }
 
 test("weir audit tells a sound balancer from broken ones", async (t) => {
-  const replicas = await startReplicas(t, await startRedis(t), 3, { settings });
+  const replicas = await startReplicas(t, await startSharedStore(t), 3, { settings });
   const [weir] = replicas;
   const editing =
     (start, base) =>
@@ -97,13 +98,13 @@ test("weir audit tells a sound balancer from broken ones", async (t) => {
 });
 
 test("weir audit finds a proxy that cuts idle streams", async (t) => {
-  const [weir] = await startReplicas(t, await startRedis(t), 1);
+  const [weir] = await startReplicas(t, await startSharedStore(t), 1);
   const proxy = await startHaproxy(t, [weir.url], { idleTimeout: "3s" });
   assertFound(await audit(weir, [proxy]), "idle_cut", /keep-alives come every 15 s/, /timeout server/);
 });
 
-test("weir audit finds replicas that do not match", async (t) => {
-  const replicas = await startReplicas(t, await startRedis(t), 3, { settings });
+onEachSharedStore("weir audit finds replicas that do not match", async (store, t) => {
+  const replicas = await startReplicas(t, store, 3, { settings });
   const [weir, , odd] = replicas;
   const auditWith = async (key, value) => {
     await odd.restart({ settings: { [key]: value } });
@@ -112,6 +113,7 @@ test("weir audit finds replicas that do not match", async (t) => {
   };
   const other = "a-different-secret-0123456789abcdef012345";
 
+  await t.test("not at all", async () => assert.deepEqual(await audit(weir, replicas), []));
   await t.test("in a setting", async () => {
     const findings = await auditWith("limits.streams_per_user", 9);
     assertFound(
@@ -134,6 +136,7 @@ test("weir audit finds replicas that do not match", async (t) => {
     assertFound(await auditWith("auth.admin_key", other), "secrets", /401/, /same keys/);
   });
   await t.test("in the store", async () => {
-    assertFound(await auditWith("store.prefix", "other"), "stale", /a store of its own/, /store\.prefix/);
+    const setting = { redis: "store.prefix", postgres: "store.schema" }[store.kind];
+    assertFound(await auditWith(setting, "other"), "stale", /a store of its own/, new RegExp(setting));
   });
 });

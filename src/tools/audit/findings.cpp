@@ -10,7 +10,8 @@ std::string_view remedy(Fault fault) {
       return "Check the address, and the replicas' /readyz and logs. Then audit again: this hides other "
              "faults.";
     case Fault::stale:
-      return "Give every replica the same store.url and store.prefix, and let no proxy cache Weir's answers.";
+      return "Give every replica the same store.url, and the same store.schema (PostgreSQL) or store.prefix "
+             "(Redis). Let no proxy cache Weir's answers.";
     case Fault::sticky:
       return "Turn off cookie and source-address affinity, and balance in turn. If this is one replica's own "
              "address, name the others too.";

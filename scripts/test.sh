@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # test [quick|unit|FILE...]    Run every test, the quick or all unit tests, or some files of tests/
 source scripts/lib/common.sh
+source scripts/lib/beside.sh
 source scripts/lib/conda.sh
 source scripts/lib/node.sh
 source scripts/lib/sources.sh
@@ -8,37 +9,46 @@ source scripts/lib/widget.sh
 
 # Makes what the black-box tests need. Add a preparing step here.
 prepare() {
-  install_packages build test package
-  install_npm_packages
-  install_conda_environments
-  npm run --silent build --workspace sdk/js
-  build_widget
+  install_packages build test package widget
+  beside downloads install_downloads
   if [[ -z ${WEIR_BINARY:-} ]]; then
     say "Building"
     build release
   fi
+  finish downloads
+}
+
+install_downloads() {
+  install_npm_packages
+  install_conda_environments
+  npm run --silent build --workspace sdk/js
+  build_widget
 }
 
 # unit_tests [CTEST_OPTION...]
 unit_tests() {
   say "Unit tests, under AddressSanitizer and UndefinedBehaviorSanitizer"
-  build asan unit_tests
+  # The compilers yield to the black-box tests, which may be running.
+  (renice --priority 10 --pid "$BASHPID" >/dev/null && build asan unit_tests)
   ctest --test-dir build/asan --output-on-failure --no-tests=error --parallel "${WEIR_DEV_JOBS:-$(nproc)}" "$@"
 }
 
 # black_box_tests FILE...
+# A file waits for four fifths of its time, so several share a core.
 # The timeout here bounds a file; tests/support/test.mjs gives each test a shorter one.
 black_box_tests() {
   say "Black-box tests"
-  node --test --test-concurrency=2 --test-timeout=900000 --test-reporter=spec "$@"
+  node --test --test-concurrency="${WEIR_TEST_FILES:-$((2 * $(nproc) + 1))}" --test-timeout=900000 --test-reporter=spec "$@"
 }
 
 # Add a runner here.
 all_tests() {
-  local files
+  local files status=0
   mapfile -t files < <(sources 'tests/*.test.mjs')
-  unit_tests
-  black_box_tests "${files[@]}"
+  beside unit unit_tests
+  black_box_tests "${files[@]}" || status=1
+  finish unit || status=1
+  return "$status"
 }
 
 case ${1:-all} in
@@ -49,7 +59,7 @@ case ${1:-all} in
     ;;
   quick)
     install_packages build unit
-    unit_tests --exclude-regex '^store_(redis|sqlite)$'
+    unit_tests --exclude-regex '^store_(postgres|redis|sqlite)$'
     ;;
   unit)
     install_packages build unit test

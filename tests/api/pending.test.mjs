@@ -3,13 +3,12 @@ import {
   assertHas,
   assertStatus,
   eventually,
+  onEachSharedStore,
   onEachStore,
   question,
   range,
   sleep,
-  startRedis,
   startReplicas,
-  test,
   unlimited,
 } from "../support/index.mjs";
 
@@ -41,8 +40,8 @@ onEachStore(
   },
 );
 
-test("a worker at one replica is known to the others", async (t) => {
-  const [here, there] = await startReplicas(t, await startRedis(t), 2);
+onEachSharedStore("a worker at one replica is known to the others", async (store, t) => {
+  const [here, there] = await startReplicas(t, store, 2);
   await here.declare("demo");
   const [, second] = [await here.submit("demo"), await here.submit("demo")];
   await eventually(async () => (await reasonOf(here, second)) === "no_worker", { interval: 250 });

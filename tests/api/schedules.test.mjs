@@ -4,13 +4,12 @@ import {
   assertProblem,
   assertStatus,
   eventually,
+  onEachSharedStore,
   onEachStore,
   onEachStoreWith,
   range,
   sleep,
-  startRedis,
   startReplicas,
-  test,
   unlimited,
 } from "../support/index.mjs";
 
@@ -105,8 +104,8 @@ withDemo("erasing a user deletes their schedules, and no others", async (weir) =
   );
 });
 
-test("no tick makes two jobs while replicas are killed at the ticks", async (t) => {
-  const replicas = await startReplicas(t, await startRedis(t), 3, { settings: unlimited });
+onEachSharedStore("no tick makes two jobs while replicas are killed at the ticks", async (store, t) => {
+  const replicas = await startReplicas(t, store, 3, { settings: unlimited });
   const [weir] = replicas;
   await weir.declare("demo");
   for (const n of range(1, 10)) await weir.put(`/v1/schedules/s${n}`, everySecond);

@@ -5,8 +5,8 @@ import {
   assertHas,
   assertStatus,
   keys,
+  onEachSharedStore,
   onEachStore,
-  startRedis,
   startWeir,
   test,
   tokenSecret,
@@ -29,10 +29,9 @@ test("the first start on SQLite makes private secrets, which last, and which the
   assertHas(await weir.cli(["jobs"], { env: { WEIR_KEY: undefined } }), { code: 0 });
 });
 
-test("on Redis, Weir does not start without its secrets", async (t) => {
-  const redis = await startRedis(t);
+onEachSharedStore("on a shared store, Weir does not start without its secrets", async (store, t) => {
   for (const name of Object.keys(noSecrets)) {
-    const { code, stderr } = await new Weir(t, { store: redis.url, settings: { [name]: undefined } })
+    const { code, stderr } = await new Weir(t, { store: store.url, settings: { [name]: undefined } })
       .launch()
       .exit();
     assert.notEqual(code, 0);

@@ -13,6 +13,7 @@ import {
   range,
   serveHttp,
   startFleet,
+  startSharedStore,
   startWeir,
   test,
 } from "../support/index.mjs";
@@ -72,7 +73,7 @@ test("each key sees what it may, and a link's key leaves the address", slow, asy
 });
 
 test("the overview sums a fleet, gives the level's cause, and tells of outages", slow, async (t) => {
-  const fleet = await startFleet(t, { size: 2, types });
+  const fleet = await startFleet(t, { size: 2, types, store: await startSharedStore(t, { own: true }) });
   const page = await openConsole(t, fleet.url);
   const attempt = await fleet.begin("demo");
   await fleet.submit("demo");
@@ -95,7 +96,7 @@ test("the overview sums a fleet, gives the level's cause, and tells of outages",
   await shows(page, "An operator pinned this level");
   await photograph(page, "overloaded");
 
-  await fleet.redis.stop();
+  await fleet.store.stop();
   await heading(page, "The store is unreachable");
   await fleet.proxy.process.stop();
   await shows(page.getByRole("alert"), "Weir is not answering");

@@ -6,10 +6,12 @@ import {
   assertProblem,
   assertStatus,
   eventually,
+  onEachSharedStore,
   startFleet,
   startHaproxy,
   startNginx,
   startRedis,
+  startSharedStore,
   startWeir,
   tempFolder,
   test,
@@ -33,8 +35,8 @@ for (const [name, balancer] of Object.entries({ HAProxy: startHaproxy, nginx: st
 }
 
 test("a replica that does not share the file store says so at its start and to callers", async (t) => {
-  const [redis, shared, own] = [await startRedis(t), tempFolder(t), tempFolder(t)];
-  const start = (folder) => startWeir(t, { store: redis.url, types, settings: { "files.store": folder } });
+  const [store, shared, own] = [await startSharedStore(t), tempFolder(t), tempFolder(t)];
+  const start = (folder) => startWeir(t, { store: store.url, types, settings: { "files.store": folder } });
   const first = await start(shared);
   const attempt = await first.begin("demo");
   await putFile(attempt, "a", "one");
@@ -53,8 +55,8 @@ test("a replica that does not share the file store says so at its start and to c
   await upload(apart, "two");
 });
 
-test("on Redis without a file store, a file is refused with the setting's name", async (t) => {
-  const weir = await startWeir(t, { store: (await startRedis(t)).url });
+onEachSharedStore("with no file store, a file is refused with the setting's name", async (store, t) => {
+  const weir = await startWeir(t, { store: store.url });
   assert.match(assertStatus(await postFile(weir, "one"), 400).detail, /files\.store/);
 });
 
@@ -93,7 +95,7 @@ test("a folder that is full or has lost a file gives a clear error", async (t) =
   const folder = tempFolder(t);
   const launcher = ["prlimit", "--fsize=100000"];
   const weir = await startWeir(t, {
-    store: (await startRedis(t)).url,
+    store: (await startSharedStore(t)).url,
     launcher,
     types,
     settings: { "files.store": folder },

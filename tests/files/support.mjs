@@ -5,7 +5,9 @@ import {
   assertStatus,
   defer,
   eventually,
+  startPostgresDatabase,
   startRedis,
+  startSharedStore,
   startWeir,
   tempFolder,
   test,
@@ -46,17 +48,20 @@ export function beginFile(t, attempt, name, size) {
   return request;
 }
 
+async function withFolder(t, startStore) {
+  const folder = tempFolder(t);
+  return {
+    store: (await startStore(t)).url,
+    settings: { "files.store": folder },
+    stored: () => filesIn(folder),
+  };
+}
+
 const setUps = {
   "SQLite and its folder": async () => ({}),
-  async "Redis and a folder"(t) {
-    const folder = tempFolder(t);
-    return {
-      store: (await startRedis(t)).url,
-      settings: { "files.store": folder },
-      stored: () => filesIn(folder),
-    };
-  },
-  "Redis and S3": async (t) => ({ store: (await startRedis(t)).url, ...(await startS3(t)) }),
+  "Redis and a folder": (t) => withFolder(t, startRedis),
+  "PostgreSQL and a folder": (t) => withFolder(t, startPostgresDatabase),
+  "a shared store and S3": async (t) => ({ store: (await startSharedStore(t)).url, ...(await startS3(t)) }),
 };
 
 /** Runs a test on each file store. Its server gains `stored()`, the names there, and `holds(count)`, which waits. */

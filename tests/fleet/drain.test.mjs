@@ -10,6 +10,7 @@ import {
   haproxyConfig,
   keys,
   log,
+  onEachSharedStore,
   onEachStore,
   range,
   RawSocket,
@@ -18,8 +19,8 @@ import {
   startFleet,
   startHaproxy,
   startNginx,
-  startRedis,
   startReplicas,
+  startSharedStore,
   startWeir,
   test,
   typesOf,
@@ -84,17 +85,16 @@ test("a second signal exits at once", async (t) => {
   assert.equal((await weir.stop()).code, 143);
 });
 
-test("a replica drains while its Redis is down", async (t) => {
-  const redis = await startRedis(t);
-  const [weir] = await startReplicas(t, redis, 1, { types, settings: { "drain.timeout": "10m" } });
+onEachSharedStore("a replica drains while its store is down", { own: true }, async (store, t) => {
+  const [weir] = await startReplicas(t, store, 1, { types, settings: { "drain.timeout": "10m" } });
   const reader = await weir.watch((await weir.begin("demo")).id);
-  await redis.stop();
+  await store.stop();
   assert.equal((await weir.stop()).code, 0);
   assert.equal((await reader.end()).at(-1).type, "system.draining");
 });
 
 test("2,000 readers of a replica that restarts come back spread over time, and lose nothing", async (t) => {
-  const [weir, other] = await startReplicas(t, await startRedis(t), 2, { types, settings: unlimited });
+  const [weir, other] = await startReplicas(t, await startSharedStore(t), 2, { types, settings: unlimited });
   const attempts = await Promise.all(range(1, 10).map((n) => other.begin("demo", { user: `user${n}` })));
   const followers = [];
   defer(t, () => followers.forEach((follower) => follower.stop()));

@@ -6,9 +6,9 @@ import {
   assertProblem,
   assertStatus,
   dataOf,
-  durable,
   eventually,
   log,
+  onEachSharedStore,
   range,
   sleep,
   startFleet,
@@ -22,6 +22,7 @@ import {
   untilReady,
   Weir,
 } from "../support/index.mjs";
+import { startPostgresPair } from "./postgres-pair.mjs";
 import { startSentinel } from "./replicated.mjs";
 
 const lease = 3000;
@@ -38,69 +39,68 @@ function keepAlive(attempt) {
 }
 
 const outages = {
-  async down(t) {
-    const redis = await startRedis(t, durable);
-    return { redis, begin: () => redis.stop(), end: () => redis.start() };
-  },
-  async frozen(t) {
-    const redis = await startRedis(t);
-    return {
-      redis,
-      begin: () => redis.process.signal("SIGSTOP"),
-      end: () => redis.process.signal("SIGCONT"),
-    };
-  },
-  async "failing over"(t) {
-    const redis = await startSentinel(t);
-    return { redis, begin: () => redis.master.stop(), end: redis.failOver };
-  },
+  down: (store) => ({ begin: () => store.stop("SIGKILL"), end: () => store.start() }),
+  frozen: (store) => ({ begin: () => store.freeze(), end: () => store.thaw() }),
 };
+const promise = "calls get a 503, and no stream or lease is lost";
 
 for (const [state, arrange] of Object.entries(outages)) {
-  test(`while Redis is ${state} calls get a 503, and no stream or lease is lost`, async (t) => {
-    const { redis, begin, end } = await arrange(t);
-    const settings = { "store.timeout": "2s", "streams.keepalive": "200ms" };
-    const fleet = await startFleet(t, { size: 2, redis, types, settings });
-    const attempt = await fleet.begin("demo");
-    const stopHeartbeats = keepAlive(attempt);
-    const reader = await fleet.watch(attempt.id);
-    await attempt.report(log("before"));
-    const { id: cursor } = await reader.event("job.log");
-
-    await begin();
-    stopHeartbeats();
-    const outlastsLease = sleep(1.1 * lease);
-    await Promise.all(fleet.replicas.map(untilNotReady));
-    for (const replica of fleet.replicas) assertStatus(await replica.get("/healthz"), 200);
-    for (const reply of [
-      await submit(fleet),
-      await fleet.get(`/v1/jobs/${attempt.id}`),
-      await attempt.send([]),
-    ]) {
-      assertProblem(reply, 503, "store_unavailable");
-      assert.ok(reply.headers["retry-after"]);
-    }
-    // An EventSource would give up for good on an error status.
-    const newcomer = await fleet.watch(attempt.id, { headers: { "last-event-id": cursor } });
-    assert.deepEqual(typesOf(await newcomer.end()), ["system.overloaded"]);
-    assert.ok(newcomer.frames.some((frame) => frame.retry));
-    const { keepalives } = reader;
-    await reader.until(() => reader.keepalives > keepalives);
-    await outlastsLease;
-
-    await end();
-    await Promise.all(fleet.replicas.map(untilReady));
-    await sleep(500); // Housekeeping has had its chance to take the job away.
-    await attempt.report(log("after"));
-    await attempt.complete();
-    assert.deepEqual(dataOf(await reader.end(), "job.log"), ["before", "after"]);
-    assertHas(await fleet.job(attempt.id), { status: "completed", attempt: 1 });
-  });
+  onEachSharedStore(`while the store is ${state} ${promise}`, { own: true }, (store, t) =>
+    liveThrough(t, store, arrange(store)),
+  );
 }
 
-test("requests to a frozen Redis do not pile up in memory", async (t) => {
-  const redis = await startRedis(t);
-  const [weir] = await startReplicas(t, redis, 1, {
+test(`while Redis is failing over ${promise}`, async (t) => {
+  const redis = await startSentinel(t);
+  await liveThrough(t, redis, { begin: () => redis.master.stop(), end: redis.failOver });
+});
+
+test(`while PostgreSQL is failing over ${promise}`, async (t) => {
+  const pair = await startPostgresPair(t);
+  await liveThrough(t, pair, { begin: () => pair.primary.crash(), end: pair.failOver });
+});
+
+async function liveThrough(t, store, { begin, end }) {
+  const settings = { "store.timeout": "2s", "streams.keepalive": "200ms" };
+  const fleet = await startFleet(t, { size: 2, store, types, settings });
+  const attempt = await fleet.begin("demo");
+  const stopHeartbeats = keepAlive(attempt);
+  const reader = await fleet.watch(attempt.id);
+  await attempt.report(log("before"));
+  const { id: cursor } = await reader.event("job.log");
+
+  await begin();
+  stopHeartbeats();
+  const outlastsLease = sleep(1.1 * lease);
+  await Promise.all(fleet.replicas.map(untilNotReady));
+  for (const replica of fleet.replicas) assertStatus(await replica.get("/healthz"), 200);
+  for (const reply of [
+    await submit(fleet),
+    await fleet.get(`/v1/jobs/${attempt.id}`),
+    await attempt.send([]),
+  ]) {
+    assertProblem(reply, 503, "store_unavailable");
+    assert.ok(reply.headers["retry-after"]);
+  }
+  // An EventSource would give up for good on an error status.
+  const newcomer = await fleet.watch(attempt.id, { headers: { "last-event-id": cursor } });
+  assert.deepEqual(typesOf(await newcomer.end()), ["system.overloaded"]);
+  assert.ok(newcomer.frames.some((frame) => frame.retry));
+  const { keepalives } = reader;
+  await reader.until(() => reader.keepalives > keepalives);
+  await outlastsLease;
+
+  await end();
+  await Promise.all(fleet.replicas.map(untilReady));
+  await sleep(500); // Housekeeping has had its chance to take the job away.
+  await attempt.report(log("after"));
+  await attempt.complete();
+  assert.deepEqual(dataOf(await reader.end(), "job.log"), ["before", "after"]);
+  assertHas(await fleet.job(attempt.id), { status: "completed", attempt: 1 });
+}
+
+onEachSharedStore("requests to a frozen store do not pile up in memory", { own: true }, async (store, t) => {
+  const [weir] = await startReplicas(t, store, 1, {
     types,
     settings: { ...unlimited, "store.timeout": "1s" },
   });
@@ -112,7 +112,7 @@ test("requests to a frozen Redis do not pile up in memory", async (t) => {
       for (const reply of replies) assertProblem(reply, 503, "store_unavailable");
     }
   };
-  redis.process.signal("SIGSTOP");
+  store.freeze();
   await flood(5);
   const before = residentBytes(weir);
   await flood(25); // 32 MiB
@@ -143,7 +143,7 @@ test("a full Redis refuses new data, lets jobs end, and recovers when there is r
 
 test("with one master of a Cluster down, the owners on the others are served", async (t) => {
   const redis = await startRedisCluster(t, { "cluster-require-full-coverage": "no" });
-  const fleet = await startFleet(t, { size: 1, redis, types: { demo: {} } });
+  const fleet = await startFleet(t, { size: 1, store: redis, types: { demo: {} } });
   const attempts = await Promise.all(range(1, 20).map((n) => fleet.begin("demo", { user: `user${n}` })));
   await redis.nodes[1].stop();
   await untilNotReady(fleet.replicas[0]);

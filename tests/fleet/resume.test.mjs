@@ -2,10 +2,10 @@
 import {
   assert,
   dataOf,
-  durable,
   eventually,
   log,
   lossless,
+  onEachSharedStore,
   range,
   startRedis,
   startReplicas,
@@ -56,22 +56,25 @@ test("a reader resumes on another replica, and is told when the store was emptie
   assert.deepEqual(dataOf(attached.events, "job.log"), [...range(51, 100), ...range(201, 300)]);
 });
 
-test("open streams go on by themselves after Redis restarts", async (t) => {
-  const redis = await startRedis(t, durable);
-  const replicas = await startReplicas(t, redis, 2, { types });
-  const attempt = await replicas[0].begin("demo");
-  const readers = await Promise.all(replicas.map((replica) => replica.watch(attempt.id)));
-  await reportSoon(attempt, logs(1, 10), 1);
+onEachSharedStore(
+  "open streams go on by themselves after the store restarts",
+  { own: true },
+  async (store, t) => {
+    const replicas = await startReplicas(t, store, 2, { types });
+    const attempt = await replicas[0].begin("demo");
+    const readers = await Promise.all(replicas.map((replica) => replica.watch(attempt.id)));
+    await reportSoon(attempt, logs(1, 10), 1);
 
-  await redis.restart();
-  await reportSoon(attempt, logs(11, 20), 2);
-  await eventually(() => attempt.complete());
-  for (const reader of readers) {
-    assert.deepEqual(dataOf(await reader.end(), "job.log"), range(1, 20));
-    assert.ok(!typesOf(reader.events).includes("system.gap"));
-    assert.equal(reader.events.at(-1).type, "job.completed");
-  }
-});
+    await store.restart("SIGKILL");
+    await reportSoon(attempt, logs(11, 20), 2);
+    await eventually(() => attempt.complete());
+    for (const reader of readers) {
+      assert.deepEqual(dataOf(await reader.end(), "job.log"), range(1, 20));
+      assert.ok(!typesOf(reader.events).includes("system.gap"));
+      assert.equal(reader.events.at(-1).type, "job.completed");
+    }
+  },
+);
 
 test("when a lagging replica is promoted, the lost tail is announced and no id is used again", async (t) => {
   const sentinel = await startSentinel(t);

@@ -1,4 +1,5 @@
 import {
+  Api,
   assert,
   assertHas,
   assertProblem,
@@ -6,17 +7,17 @@ import {
   eventually,
   haproxyConfig,
   keys,
+  onEachSharedStore,
   onEachStore,
   range,
   sleep,
   startHaproxy,
-  startRedis,
   startReplicas,
+  startSharedStore,
   startWeir,
   test,
   unlimited,
   untilReady,
-  Api,
   Weir,
 } from "../support/index.mjs";
 
@@ -48,29 +49,31 @@ onEachStore(
   },
 );
 
-test("the replicas desired rise with streams, and even a new replica remembers the peak", async (t) => {
-  const settings = { ...quick, "limits.streams_per_replica": 10, "scale.min_replicas": 1 };
-  const redis = await startRedis(t);
-  const replicas = await startReplicas(t, redis, 2, { settings });
-  const readers = await Promise.all(range(1, 20).map((n) => replicas[n % 2].watchUser(`user${n}`)));
-  await eventually(async () => {
-    assertHas((await advice(replicas[0])).replicas, { ready: 2, streams: 20, by_streams: 3, desired: 3 });
-    return true;
-  });
+onEachSharedStore(
+  "the replicas desired rise with streams, and even a new replica remembers the peak",
+  async (store, t) => {
+    const settings = { ...quick, "limits.streams_per_replica": 10, "scale.min_replicas": 1 };
+    const replicas = await startReplicas(t, store, 2, { settings });
+    const readers = await Promise.all(range(1, 20).map((n) => replicas[n % 2].watchUser(`user${n}`)));
+    await eventually(async () => {
+      assertHas((await advice(replicas[0])).replicas, { ready: 2, streams: 20, by_streams: 3, desired: 3 });
+      return true;
+    });
 
-  for (const reader of readers) reader.close();
-  await eventually(async () => (await advice(replicas[0])).replicas.needed === 1);
-  const [newcomer] = await startReplicas(t, redis, 1, { settings });
-  assertHas((await eventually(() => advice(newcomer))).replicas, { by_streams: 0, desired: 3 });
-});
+    for (const reader of readers) reader.close();
+    await eventually(async () => (await advice(replicas[0])).replicas.needed === 1);
+    const [newcomer] = await startReplicas(t, store, 1, { settings });
+    assertHas((await eventually(() => advice(newcomer))).replicas, { by_streams: 0, desired: 3 });
+  },
+);
 
 /** Regular replicas and two standbys, behind deploy/haproxy.cfg with its own timings. */
 async function startPool(t, settings) {
-  const redis = await startRedis(t);
+  const store = await startSharedStore(t);
   settings = { ...unlimited, "scale.standby_calm": "1s", "server.threads": 1, ...settings };
-  const regulars = await startReplicas(t, redis, 2, { settings });
+  const regulars = await startReplicas(t, store, 2, { settings });
   const standbys = await Promise.all(
-    range(1, 2).map(() => startWeir(t, { store: redis.url, args: ["--standby"], settings })),
+    range(1, 2).map(() => startWeir(t, { store: store.url, args: ["--standby"], settings })),
   );
   const backends = [...regulars, ...standbys].map(({ url }) => url);
   const front = new Api(t, (await startHaproxy(t, backends, { config: haproxyConfig })).url, keys.admin);
@@ -144,5 +147,5 @@ test("a standby takes traffic within 3 s of a burst, and leaves after it", async
 test("--standby is refused on SQLite", async (t) => {
   const { code, stderr } = await new Weir(t, { args: ["--standby"] }).launch().exit();
   assert.notEqual(code, 0);
-  assert.match(stderr, /--standby needs a Redis store/);
+  assert.match(stderr, /--standby needs a .*Redis/);
 });

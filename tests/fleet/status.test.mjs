@@ -5,11 +5,10 @@ import {
   assertStatus,
   eventually,
   keys,
+  onEachSharedStore,
   onEachStore,
   range,
-  startRedis,
   startReplicas,
-  test,
 } from "../support/index.mjs";
 
 /** The roster's entries by name. */
@@ -34,8 +33,8 @@ onEachStore("the status shows a replica's load and the jobs", { types: { demo: {
   assertProblem(await weir.as(keys.app).get("/v1/status"), 403, "forbidden");
 });
 
-test("the status marks the replica that differs, and shows no secret", async (t) => {
-  const [first, , odd] = await startReplicas(t, await startRedis(t), 3, { config: "" });
+onEachSharedStore("the status marks the replica that differs, and shows no secret", async (store, t) => {
+  const [first, , odd] = await startReplicas(t, store, 3, { config: "" });
   const secret = "another-token-secret-0123456789abcdef0123";
   await odd.restart({ settings: { "auth.token_secret": secret }, config: "[limits]\nstreams_per_user = 5" });
   const secretDiffers = { setting: "auth.token_secret", value: "(hidden)", usual: "(hidden)" };
@@ -59,8 +58,8 @@ test("the status marks the replica that differs, and shows no secret", async (t)
   assert.ok(!stdout.includes(secret));
 });
 
-test("the status marks a replica with an uneven share of the streams", async (t) => {
-  const [first, second] = await startReplicas(t, await startRedis(t), 3);
+onEachSharedStore("the status marks a replica with an uneven share of the streams", async (store, t) => {
+  const [first, second] = await startReplicas(t, store, 3);
   await Promise.all(range(1, 30).map((n) => second.watchUser(`user${n}`)));
   await eventually(async () => (await roster(first)).weir2.uneven.includes("streams"));
   assert.ok(!(await roster(first)).weir3.uneven.includes("streams"));
@@ -69,13 +68,16 @@ test("the status marks a replica with an uneven share of the streams", async (t)
   assert.equal(JSON.parse((await first.cli(["status", "--json"])).stdout).replicas.length, 3);
 });
 
-test("a drained replica leaves the roster at once, and a killed one is silent until its lease ends", async (t) => {
-  const settings = { "fleet.beat": "100ms", "fleet.lease": "4s" };
-  const [first, drained, killed] = await startReplicas(t, await startRedis(t), 3, { settings });
-  await drained.stop();
-  assert.ok(!("weir2" in (await roster(first))));
+onEachSharedStore(
+  "a drained replica leaves the roster at once, and a killed one is silent until its lease ends",
+  async (store, t) => {
+    const settings = { "fleet.beat": "100ms", "fleet.lease": "4s" };
+    const [first, drained, killed] = await startReplicas(t, store, 3, { settings });
+    await drained.stop();
+    assert.ok(!("weir2" in (await roster(first))));
 
-  await killed.stop("SIGKILL");
-  await eventually(async () => (await roster(first)).weir3.phase === "silent");
-  await eventually(async () => !("weir3" in (await roster(first))));
-});
+    await killed.stop("SIGKILL");
+    await eventually(async () => (await roster(first)).weir3.phase === "silent");
+    await eventually(async () => !("weir3" in (await roster(first))));
+  },
+);

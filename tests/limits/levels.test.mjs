@@ -10,11 +10,11 @@ import {
   keys,
   log,
   lossless,
+  onEachSharedStore,
   onEachStoreWith,
   progress,
   range,
   sleep,
-  startRedis,
   startWeir,
   test,
   typesOf,
@@ -179,21 +179,24 @@ test("closing streams stops when it does not relieve the pressure", async (t) =>
   assert.equal(closed().length, 2);
 });
 
-test("a slow store raises the level, and no stream is closed for it", async (t) => {
-  const redis = await startRedis(t);
-  const settings = {
-    "load.calm": "500ms",
-    "load.store_latency_busy": "500ms",
-    "load.store_latency_overloaded": "1s",
-  };
-  const weir = await startWeir(t, { store: redis.url, settings });
-  const readers = await Promise.all(range(1, 40).map(() => weir.watchUser("alice")));
-  redis.process.signal("SIGSTOP");
-  assert.equal((await levelReached(weir, "overloaded")).cause, "store_latency");
-  redis.process.signal("SIGCONT");
-  await levelReached(weir, "normal");
-  assert.ok(readers.every(({ ended }) => !ended));
-});
+onEachSharedStore(
+  "a slow store raises the level, and no stream is closed for it",
+  { own: true },
+  async (store, t) => {
+    const settings = {
+      "load.calm": "500ms",
+      "load.store_latency_busy": "500ms",
+      "load.store_latency_overloaded": "1s",
+    };
+    const weir = await startWeir(t, { store: store.url, settings });
+    const readers = await Promise.all(range(1, 40).map(() => weir.watchUser("alice")));
+    store.freeze();
+    assert.equal((await levelReached(weir, "overloaded")).cause, "store_latency");
+    store.thaw();
+    await levelReached(weir, "normal");
+    assert.ok(readers.every(({ ended }) => !ended));
+  },
+);
 
 test("a starved event loop raises the level", async (t) => {
   const weir = await startWeir(t, { settings: { "load.calm": "500ms", "load.loop_delay_busy": "400ms" } });

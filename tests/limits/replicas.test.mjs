@@ -1,4 +1,12 @@
-import { assert, assertStatus, eventually, log, range, test, unlimited } from "../support/index.mjs";
+import {
+  assert,
+  assertStatus,
+  eventually,
+  log,
+  onEachSharedStore,
+  range,
+  unlimited,
+} from "../support/index.mjs";
 import {
   askForStream,
   assertRefused,
@@ -14,46 +22,52 @@ const ownEvents = "/v1/users/me/events";
 const asUser = (replicas, user, fields) =>
   Promise.all(replicas.map((replica) => replica.asUser(user, fields)));
 
-test("stream limits hold across replicas, and a slot freed on one is free on the other", async (t) => {
-  const pair = await startPair(t, { settings: { "limits.streams_per_tenant": 4 } });
-  const alice = await asUser(pair, "alice", { tenant: "acme" });
-  const tries = await Promise.allSettled(range(1, 12).map((n) => alice[n % 2].watchUser("me")));
-  const readers = tries.flatMap(({ value }) => value ?? []);
-  assert.ok(readers.length <= 3, `${readers.length} were granted`);
-  for (const reader of readers) reader.close();
+onEachSharedStore(
+  "stream limits hold across replicas, and a slot freed on one is free on the other",
+  async (store, t) => {
+    const pair = await startPair(t, store, { settings: { "limits.streams_per_tenant": 4 } });
+    const alice = await asUser(pair, "alice", { tenant: "acme" });
+    const tries = await Promise.allSettled(range(1, 12).map((n) => alice[n % 2].watchUser("me")));
+    const readers = tries.flatMap(({ value }) => value ?? []);
+    assert.ok(readers.length <= 3, `${readers.length} were granted`);
+    for (const reader of readers) reader.close();
 
-  const held = [];
-  while (held.length < 3) held.push(await eventually(() => alice[0].watchUser("me")));
-  assertRefused(await askForStream(alice[1], ownEvents), 429, "limits.streams_per_user");
-  const bob = await asUser(pair, "bob", { tenant: "acme" });
-  await bob[1].watchUser("me");
-  assertRefused(await askForStream(bob[0], ownEvents), 429, "limits.streams_per_tenant");
-  held[0].close();
-  await eventually(() => alice[1].watchUser("me"));
-});
+    const held = [];
+    while (held.length < 3) held.push(await eventually(() => alice[0].watchUser("me")));
+    assertRefused(await askForStream(alice[1], ownEvents), 429, "limits.streams_per_user");
+    const bob = await asUser(pair, "bob", { tenant: "acme" });
+    await bob[1].watchUser("me");
+    assertRefused(await askForStream(bob[0], ownEvents), 429, "limits.streams_per_tenant");
+    held[0].close();
+    await eventually(() => alice[1].watchUser("me"));
+  },
+);
 
-test("within 20 s of a replica's death, the stream slots that it held are free", async (t) => {
-  const pair = await startPair(t);
-  const alice = await asUser(pair, "alice");
-  await Promise.all(range(1, 3).map(() => alice[0].watchUser("me")));
-  assertRefused(await askForStream(alice[1], ownEvents), 429, "limits.streams_per_user");
-  await pair[0].stop("SIGKILL");
-  await eventually(() => alice[1].watchUser("me"), { timeout: 20_000, interval: 250 });
-  await Promise.all(range(1, 2).map(() => alice[1].watchUser("me")));
-  assertRefused(await askForStream(alice[1], ownEvents), 429, "limits.streams_per_user");
-});
+onEachSharedStore(
+  "within 20 s of a replica's death, the stream slots that it held are free",
+  async (store, t) => {
+    const pair = await startPair(t, store);
+    const alice = await asUser(pair, "alice");
+    await Promise.all(range(1, 3).map(() => alice[0].watchUser("me")));
+    assertRefused(await askForStream(alice[1], ownEvents), 429, "limits.streams_per_user");
+    await pair[0].stop("SIGKILL");
+    await eventually(() => alice[1].watchUser("me"), { timeout: 20_000, interval: 250 });
+    await Promise.all(range(1, 2).map(() => alice[1].watchUser("me")));
+    assertRefused(await askForStream(alice[1], ownEvents), 429, "limits.streams_per_user");
+  },
+);
 
-test("rates hold across replicas", async (t) => {
+onEachSharedStore("rates hold across replicas", async (store, t) => {
   const settings = { "limits.requests_per_user": "1/m", "limits.job_events_per_second": "1/s" };
-  const [one, two] = await startPair(t, { types, settings });
+  const [one, two] = await startPair(t, store, { types, settings });
   const attempt = await one.begin("demo");
   assertRefused(await two.post("/v1/jobs", { type: "demo", user: "alice" }), 429, "limits.requests_per_user");
   await attempt.report(...range(1, 100).map(log));
   assertRefused(await attempt.through(two).send([log("more")]), 429, "limits.job_events_per_second");
 });
 
-test("counts of jobs hold across replicas", async (t) => {
-  const pair = await startPair(t, {
+onEachSharedStore("counts of jobs hold across replicas", async (store, t) => {
+  const pair = await startPair(t, store, {
     types,
     settings: { "limits.pending_jobs_per_user": 8, "limits.pending_jobs": 30 },
   });
@@ -75,8 +89,8 @@ test("counts of jobs hold across replicas", async (t) => {
   );
 });
 
-test("a reader on one replica paces a worker on another", async (t) => {
-  const [one, two] = await startPair(t, { types, settings: unlimited });
+onEachSharedStore("a reader on one replica paces a worker on another", async (store, t) => {
+  const [one, two] = await startPair(t, store, { types, settings: unlimited });
   const attempt = await one.begin("paced");
   const reader = await two.watch(attempt.id);
   reader.pause();
@@ -87,8 +101,8 @@ test("a reader on one replica paces a worker on another", async (t) => {
   await reader.event(({ data }) => data === "going again");
 });
 
-test("a pin reaches every replica, and so does its end", async (t) => {
-  const [one, two] = await startPair(t);
+onEachSharedStore("a pin reaches every replica, and so does its end", async (store, t) => {
+  const [one, two] = await startPair(t, store);
   await pin(one, "overloaded");
   await levelReached(two, "overloaded");
   await pin(two, "auto");

@@ -4,12 +4,11 @@ import {
   eventually,
   keys,
   log,
+  onEachSharedStore,
   onEachStoreWith,
   progress,
   range,
-  startRedis,
   startWeir,
-  test,
   typesOf,
 } from "../support/index.mjs";
 import { assertRefused, firstRefusal, logged, reload } from "./support.mjs";
@@ -100,22 +99,25 @@ onEachStore(
   },
 );
 
-test("failed authentication is limited without a word to the store", async (t) => {
-  const redis = await startRedis(t);
-  const settings = { "limits.auth_failures_per_ip": "5/s", "store.timeout": "60s" };
-  const weir = await startWeir(t, { store: redis.url, settings });
-  const stranger = weir.as("not-a-key");
-  // While Redis is frozen, a request that touched it would not be answered.
-  redis.process.signal("SIGSTOP");
-  assertStatus(await list(stranger), 401);
-  const limited = await eventually(async () => {
-    const replies = await Promise.all(range(1, 20).map(() => list(stranger)));
-    return replies.find(({ status }) => status !== 401);
-  });
-  assertRefused(limited, 429, "limits.auth_failures_per_ip");
-  redis.process.signal("SIGCONT");
-  assertStatus(await list(weir), 200);
-});
+onEachSharedStore(
+  "failed authentication is limited without a word to the store",
+  { own: true },
+  async (store, t) => {
+    const settings = { "limits.auth_failures_per_ip": "5/s", "store.timeout": "60s" };
+    const weir = await startWeir(t, { store: store.url, settings });
+    const stranger = weir.as("not-a-key");
+    // While the store is frozen, a request that touched it would not be answered.
+    store.freeze();
+    assertStatus(await list(stranger), 401);
+    const limited = await eventually(async () => {
+      const replies = await Promise.all(range(1, 20).map(() => list(stranger)));
+      return replies.find(({ status }) => status !== 401);
+    });
+    assertRefused(limited, 429, "limits.auth_failures_per_ip");
+    store.thaw();
+    assertStatus(await list(weir), 200);
+  },
+);
 
 const tenantLimit = (jobs) => `[tenants.acme.limits]\npending_jobs_per_user = ${jobs}\n`;
 const submitFor = (weir, tenant) => weir.post("/v1/jobs", { type: "demo", user: "alice", tenant });

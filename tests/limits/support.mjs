@@ -6,7 +6,6 @@ import {
   RawSocket,
   requestText,
   sleep,
-  startRedis,
   startWeir,
 } from "../support/index.mjs";
 
@@ -99,8 +98,7 @@ export function memoryOf(weir) {
   return KiB * Number(/RssAnon:\s*(\d+)/.exec(readFileSync(`/proc/${weir.process.pid}/status`, "utf8"))[1]);
 }
 
-/** Two replicas on one Redis, with no balancer, so that a test chooses where each request goes. */
-export async function startPair(t, options = {}) {
-  const redis = await startRedis(t);
-  return Promise.all([1, 2].map(() => startWeir(t, { ...options, store: redis.url })));
+/** Two replicas on one store, with no balancer, so that a test chooses where each request goes. */
+export function startPair(t, store, options = {}) {
+  return Promise.all([1, 2].map(() => startWeir(t, { ...options, store: store.url })));
 }

@@ -203,4 +203,7 @@ onEachFleet("an erased job leaves no checkpoint behind", async (weir) => {
   assertStatus(await weir.delete(`/v1/jobs/${attempt.id}`), 204);
   assertProblem(await weir.get(`/v1/jobs/${attempt.id}/checkpoints`), 404, "not_found");
   if (weir.redis) await eventually(async () => (await weir.redis.cli("keys", `*${attempt.id}*`)) === "");
+  // pg_dump prints bytes in hexadecimal.
+  const traces = new RegExp(`erased-key|${Buffer.from("erased-key").toString("hex")}`);
+  if (weir.postgres) await eventually(async () => !traces.test(await weir.postgres.dump()));
 });

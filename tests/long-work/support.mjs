@@ -23,15 +23,16 @@ export const children = (count, type = "part") => range(1, count).map((n) => chi
 export const eager = { backoff: { first_ms: 1, max_ms: 1, factor: 1 } };
 
 /**
- * Gives a function like onEachStore whose tests get `(weir, other, t)`. On Redis `other` is a second replica, and
- * on SQLite it is the same one.
+ * Gives a function like onEachStore whose tests get `(weir, other, t)`. On a shared store `other` is a second
+ * replica, and on SQLite it is the same one.
  */
 export function onEachFleetWith(types) {
   return (name, ...rest) => {
     const body = rest.pop();
     const { settings, config, ...own } = rest[0] ?? {};
     onEachStore(name, { ...own, settings, config, types: { ...types, ...own.types } }, async (weir, t) => {
-      const other = weir.redis ? await startWeir(t, { settings, config, store: weir.redis.url }) : weir;
+      const store = (weir.redis ?? weir.postgres)?.url;
+      const other = store ? await startWeir(t, { settings, config, store }) : weir;
       return body(weir, await untilReady(other), t);
     });
   };

@@ -3,13 +3,12 @@ import {
   assertHas,
   assertStatus,
   dataOf,
-  durable,
   eventually,
+  onEachSharedStore,
   partial,
   progress,
   range,
   sleep,
-  startRedis,
   startWeir,
   test,
 } from "../support/index.mjs";
@@ -216,25 +215,28 @@ test("past the request rate, nothing gets HTTP 429, and a cancel still works", a
   assert.equal((await client.call("weir_cancel", { job })).structuredContent.status, "canceled");
 });
 
-test("with the store down, clients connect and are told why; a call in flight carries on", async (t) => {
-  const redis = await startRedis(t, durable);
-  const weir = await startWeir(t, { types, store: redis.url, settings: { "mcp.reply_within": "off" } });
-  const client = await connect(t, weir, "legacy");
-  const raw = new RawClient(await weir.asUser("alice"));
-  const call = client.call("slow");
-  const attempt = await weir.claim("slow");
+onEachSharedStore(
+  "with the store down, clients connect and are told why; a call in flight carries on",
+  { own: true },
+  async (store, t) => {
+    const weir = await startWeir(t, { types, store: store.url, settings: { "mcp.reply_within": "off" } });
+    const client = await connect(t, weir, "legacy");
+    const raw = new RawClient(await weir.asUser("alice"));
+    const call = client.call("slow");
+    const attempt = await weir.claim("slow");
 
-  await redis.stop();
-  assertHas(problemOf(await client.call("slow")), { status: 503, code: "store_unavailable" });
-  await assert.rejects(client.listTools(), { code: 503, message: /try again/ });
-  assertRpcError(await raw.request("resources/list"), 200, 503);
-  await raw.result("server/discover");
-  await (await RawClient.session(raw.api)).result("ping");
+    await store.stop("SIGKILL");
+    assertHas(problemOf(await client.call("slow")), { status: 503, code: "store_unavailable" });
+    await assert.rejects(client.listTools(), { code: 503, message: /try again/ });
+    assertRpcError(await raw.request("resources/list"), 200, 503);
+    await raw.result("server/discover");
+    await (await RawClient.session(raw.api)).result("ping");
 
-  await redis.start();
-  await eventually(() => attempt.complete("survived"));
-  assert.equal(textOf(await call), '"survived"');
-});
+    await store.start();
+    await eventually(() => attempt.complete("survived"));
+    assert.equal(textOf(await call), '"survived"');
+  },
+);
 
 test("cancels that stop nothing count against the request rate", async (t) => {
   const weir = await startWith({ "limits.requests_per_user": "1/m" })(t);

@@ -11,6 +11,7 @@ import {
   range,
   run,
   startFleet,
+  startSharedStore,
   startWeir,
   test,
   unlimited,
@@ -160,7 +161,8 @@ test("lag counts from the worker's time, but not for history that a reader asks 
 });
 
 test("one replica reports for the fleet, another takes over, and any gives the fleet's stats", async (t) => {
-  const fleet = await startFleet(t, { types, settings: { "fleet.beat": "200ms" } });
+  const store = await startSharedStore(t, { own: true });
+  const fleet = await startFleet(t, { store, types, settings: { "fleet.beat": "200ms" } });
   const { id } = await fleet.submit("demo");
   for (const replica of fleet.replicas) await replica.watch(id);
   const reporters = async (replicas) => {
@@ -186,7 +188,7 @@ test("one replica reports for the fleet, another takes over, and any gives the f
   const rest = fleet.replicas.filter((replica) => replica !== first);
   await soleReporter(rest);
 
-  await fleet.redis.stop();
+  await store.stop();
   await metricsBecome(rest[0], [
     ["weir_store_up", {}, 0],
     ["weir_ready", {}, 0],

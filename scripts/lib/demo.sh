@@ -25,7 +25,7 @@ trap 'exit 130' INT TERM HUP
 # start NAME COMMAND...: runs it until the demo ends, with its output in NAME.log.
 start() {
   : >"$folder/$1.log"
-  "${@:2}" >>"$folder/$1.log" 2>&1 &
+  TMPDIR=$folder "${@:2}" >>"$folder/$1.log" 2>&1 &
   pids+=($!)
 }
 

@@ -35,6 +35,7 @@ Plan make_plan(const Scenario& scenario) {
   for (const double utilisation : {0.5, 0.7, 0.8, 0.9, 0.95})
     plan.curve.push_back(plan.curve_at(utilisation));
   if (!scenario.sizes.empty()) plan.machines = compare_machines(scenario.sizes, scenario.demand);
+  if (scenario.store) plan.store = store_needs(*scenario.store, scenario.demand, plan.sizing.replicas);
   if (scenario.burst) plan.burst = study_burst(scenario.demand, *scenario.burst);
   return plan;
 }

@@ -17,6 +17,7 @@ struct Plan {
   std::vector<std::string> warnings;
   std::vector<CurvePoint> curve;
   std::optional<scaling::MachineChoice> machines;
+  std::optional<StoreNeeds> store;
   std::optional<scaling::BurstStudy> burst;
 
   [[nodiscard]] CurvePoint curve_at(double utilisation) const;

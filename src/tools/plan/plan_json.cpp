@@ -63,6 +63,18 @@ Writer json_of(const scaling::MachineChoice& choice) {
       .add("largest_runs_out_at", choice.largest.capacity.value());
 }
 
+Writer json_of(const StoreNeeds& needs, StoreKind kind) {
+  Writer writer;
+  writer.add("kind", store_kinds[kind])
+      .add("cpu_seconds_per_job", needs.cpu_per_job.count())
+      .add("bytes_per_job", needs.bytes_per_job)
+      .add("cores", needs.cores)
+      .add("bytes", needs.bytes);
+  if (kind == StoreKind::postgres) writer.add("connections", needs.connections);
+  if (kind == StoreKind::redis) writer.add("masters", needs.masters);
+  return writer;
+}
+
 Writer json_of(const scaling::BurstStudy& study, const scaling::Burst& burst) {
   return Writer{}
       .add("load", burst.conditions.burst_load)
@@ -98,6 +110,7 @@ std::string to_json(const Plan& plan) {
   if (scenario.stream_time) writer.add("open_streams", scaling::in_flight(load, *scenario.stream_time));
   if (scenario.job_time) writer.add("running_jobs", scaling::in_flight(load, *scenario.job_time));
   if (plan.machines) writer.add("machines", json_of(*plan.machines));
+  if (plan.store) writer.add("store", json_of(*plan.store, scenario.store->kind));
   if (plan.burst) writer.add("burst", json_of(*plan.burst, *scenario.burst));
   return writer.finish();
 }

@@ -68,12 +68,44 @@ TEST(Plan, WarnsOfOneReplicaAndOfBusySurvivors) {
               testing::ElementsAre(HasSubstr("fewer than two"), HasSubstr("85.0%")));
 }
 
+StoreNeeds needs_of(const std::string& toml) { return *plan_for("peak = 100\ncapacity = 50\n" + toml).store; }
+
+TEST(StoreCosts, CoresFollowTheSurgeAndSpaceFollowsThePeakAndTheRetention) {
+  const StoreNeeds usual = needs_of("store = 'postgres'\nretention = '1h'");
+  EXPECT_DOUBLE_EQ(usual.cores, 100 * usual.cpu_per_job.count());
+  EXPECT_DOUBLE_EQ(usual.bytes, 100 * 3600 * usual.bytes_per_job);
+  const StoreNeeds more = needs_of("store = 'postgres'\nretention = '2h'\nsurge = 3");
+  EXPECT_DOUBLE_EQ(more.cores, 3 * usual.cores);
+  EXPECT_DOUBLE_EQ(more.bytes, 2 * usual.bytes);
+}
+
+TEST(StoreCosts, LargerReportsSaveCpuAndLongerLinesTakeSpace) {
+  const StoreNeeds usual = needs_of("store = 'redis'");
+  EXPECT_LT(needs_of("store = 'redis'\nbatch = 20").cpu_per_job, usual.cpu_per_job);
+  EXPECT_DOUBLE_EQ(needs_of("store = 'redis'\nevent_bytes = 300").bytes_per_job,
+                   usual.bytes_per_job + (20 * 100));
+}
+
+TEST(StoreCosts, ALargeFleetIsWarnedOfConnectionsOnPostgresAndOfOneCoreOnRedis) {
+  const auto text = [](const std::string& toml) {
+    return to_html(describe(plan_for("capacity = 100\n" + toml)));
+  };
+  EXPECT_THAT(text("peak = 100\nstore = 'postgres'"), Not(HasSubstr("Warning")));
+  EXPECT_THAT(text("peak = 100\nstore = 'redis'"), Not(HasSubstr("Warning")));
+  EXPECT_THAT(text("peak = 5000\nstore = 'postgres'"), HasSubstr("max_connections"));
+  EXPECT_THAT(text("peak = 5000\nstore = 'redis'"), HasSubstr("takes a Cluster of"));
+}
+
+TEST(StoreCosts, TheShapeOfAJobNeedsAStore) {
+  EXPECT_THAT(refusal_of("events", "5"), HasSubstr("--events needs --store"));
+}
+
 TEST(Scenario, EveryBadValueNamesItsFlag) {
   for (const Parameter& parameter : parameters) {
     const std::string flag{parameter.name};
     for (const auto* text : {"-1", "", "soon"})
       EXPECT_THAT(refusal_of(flag, text), HasSubstr("--" + flag + " must"));
-    if (flag != "failures" && flag != "seed")
+    if (flag != "failures" && flag != "seed" && flag != "events")
       EXPECT_THAT(refusal_of(flag, "0"), HasSubstr("--" + flag + " must"));
     if (parameter.value.ends_with("TIME")) EXPECT_THAT(refusal_of(flag, "45"), HasSubstr("with a unit"));
   }

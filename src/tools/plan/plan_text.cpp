@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "platform/base/units.hpp"
 #include "tools/plan/plan.hpp"
 #include "tools/plan/plan_plots.hpp"
 
@@ -100,6 +101,45 @@ void describe_machines(const Plan& plan, Blocks& blocks) {
   blocks.emplace_back(cost_plot(plan));
 }
 
+std::string size_text(double bytes) {
+  for (const auto* unit : {"B", "kB", "MB", "GB"}) {
+    if (bytes < 999.5) return fmt::format("{:.3g} {}", bytes, unit);
+    bytes /= 1000;
+  }
+  return figure(std::round(bytes * 10) / 10) + " TB";
+}
+
+void describe_store(const Plan& plan, Blocks& blocks) {
+  constexpr std::int64_t usual_max_connections = 100, reserved_for_superusers = 3;
+  const StoreUse& use = *plan.scenario.store;
+  const StoreNeeds& needs = *plan.store;
+  const scaling::Demand& demand = plan.scenario.demand;
+  const bool is_postgres = use.kind == StoreKind::postgres;
+  blocks.emplace_back(Heading{"The store"});
+  blocks.emplace_back(
+      as_answer(say("{} needs about {:.2f} cores and {} of {}.", is_postgres ? "PostgreSQL" : "Redis",
+                    needs.cores, size_text(needs.bytes), is_postgres ? "disk" : "memory")));
+  blocks.emplace_back(say("A job of {} lines of {} bytes, {} to a report, costs {} of CPU and {}.",
+                          use.events, use.event_bytes, use.batch, time_text(needs.cpu_per_job),
+                          size_text(needs.bytes_per_job)));
+  blocks.emplace_back(
+      say("The cores are for {}/s. The space is for {}/s, kept up for the whole retention of {}.",
+          figure(demand.load()), figure(demand.peak),
+          units::format_duration(std::chrono::round<Duration>(use.retention))));
+  if (is_postgres)
+    blocks.emplace_back(say("{} replicas open {} connections.", plan.sizing.replicas, needs.connections));
+  if (needs.connections > usual_max_connections - reserved_for_superusers) {
+    blocks.emplace_back(
+        as_warning(say("Warning: That is more than PostgreSQL allows by default. Raise max_connections, or "
+                       "use PgBouncer.")));
+  }
+  if (needs.masters > 1) {
+    blocks.emplace_back(
+        as_warning(say("Warning: One Redis uses one core. At {} each, this takes a Cluster of {} masters.",
+                       percent(demand.measured_at), needs.masters)));
+  }
+}
+
 std::string layout_of(const scaling::Fleet& fleet) {
   if (fleet.reserve == 0) return std::to_string(fleet.active);
   if (fleet.strategy == Strategy::reactive)
@@ -163,6 +203,7 @@ Document describe(const Plan& plan) {
   describe_sizing(plan, document.blocks);
   describe_queueing(plan, document.blocks);
   if (plan.machines) describe_machines(plan, document.blocks);
+  if (plan.store) describe_store(plan, document.blocks);
   if (plan.burst) describe_burst(plan, document.blocks);
   return document;
 }

@@ -72,6 +72,11 @@ bool as_shared(const Given& given) {
   return given.text == "shared";
 }
 
+StoreKind as_store(const Given& given) {
+  if (const auto kind = store_kinds.find(given.text)) return *kind;
+  throw must_be(given, "postgres or redis");
+}
+
 class InputReader {
  public:
   explicit InputReader(const Inputs& inputs) : values_{inputs.values} {}
@@ -125,6 +130,24 @@ void read_service_time(const InputReader& reader, Scenario& scenario) {
     scenario.service_time = Seconds{demand.measured_at / demand.capacity.value()};
     scenario.service_time_source = "from the capacity (--p99 or --service-time gives a better one)";
   }
+}
+
+std::optional<StoreUse> read_store(const InputReader& reader) {
+  StoreUse use;
+  use.events = reader.get("events", as_count<0, 10'000'000>).value_or(use.events);
+  use.event_bytes = reader.get("event-bytes", as_count<1, 10'000'000>).value_or(use.event_bytes);
+  use.batch = reader.get("batch", as_count<1>).value_or(use.batch);
+  use.retention = reader.get("retention", as_time).value_or(use.retention);
+  use.pool = reader.get("store-connections", as_count<1>).value_or(use.pool);
+  if (const auto kind = reader.get("store", as_store)) {
+    use.kind = *kind;
+    return use;
+  }
+  for (const auto* name : {"events", "event-bytes", "batch", "retention", "store-connections"}) {
+    if (const Given* given = reader.find(name))
+      throw invalid(given->origin + " needs --store, such as --store postgres");
+  }
+  return std::nullopt;
 }
 
 // Without --burst, the other options are still checked.
@@ -193,6 +216,7 @@ Scenario read_scenario(const Inputs& inputs) {
     if (size.name.text.empty()) throw must_be(size.name, "some text");
     scenario.sizes.push_back({size.name.text, as_rate(size.capacity), positive_number(size.price)});
   }
+  scenario.store = read_store(reader);
   scenario.burst = read_burst(reader, scenario);
   return scenario;
 }

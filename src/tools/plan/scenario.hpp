@@ -3,6 +3,7 @@
 #include "rules/scaling/burst.hpp"
 #include "rules/scaling/machines.hpp"
 #include "tools/plan/inputs.hpp"
+#include "tools/plan/store_costs.hpp"
 
 namespace weir::plan {
 
@@ -14,6 +15,7 @@ struct Scenario {
   std::string service_time_source;  // Completes "The service time is …, ".
   std::optional<Seconds> stream_time, job_time;
   std::vector<scaling::MachineSize> sizes;
+  std::optional<StoreUse> store;
   std::optional<scaling::Burst> burst;
   std::vector<MeasuredStep> steps;
 };

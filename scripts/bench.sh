@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# bench [ROW...|STUDY]         Measure Weir beside Nchan, Node and BullMQ; or its growth, overhead, bridge or long-work
+# bench [ROW...|STUDY]         Measure Weir beside Nchan, Node and BullMQ; or its growth, overhead, bridge, churn or long-work
 source scripts/lib/common.sh
 source scripts/lib/conda.sh
 source scripts/lib/node.sh
@@ -13,6 +13,7 @@ ulimit -n 20000 || { echo "The benchmarks need 20,000 file descriptors a process
 case ${1:-} in
   growth) exec taskset --cpu-list 1 node bench/growth.mjs ;;
   overhead) build uncounted weir && exec taskset --cpu-list 1 node bench/overhead.mjs ;;
+  churn) exec taskset --cpu-list 1 node bench/churn.mjs "${@:2}" ;;
   bridge) exec node --test-reporter=spec bench/bridge-latency.mjs ;;
   long-work) install_conda_environments && exec taskset --cpu-list 1 node bench/long-work.mjs "${@:2}" ;;
   *) exec taskset --cpu-list 1 node bench/compare.mjs "$@" ;;

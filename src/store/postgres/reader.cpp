@@ -60,7 +60,9 @@ Task<> Reader::send_pipelines() {
         waiter.done.notify();
         continue;
       }
-      statements += std::holds_alternative<Statement>(waiter.request) ? 1 : 0;
+      const auto* statement = std::get_if<Statement>(&waiter.request);
+      const auto* before = taken.empty() ? nullptr : std::get_if<Statement>(&taken.back()->request);
+      if (statement != nullptr && (before == nullptr || *before != *statement)) ++statements;
       taken.push_back(&waiter);
     }
     if (taken.empty()) break;
@@ -100,19 +102,24 @@ Task<> Reader::send(std::vector<Waiter*> waiters) {
   Statements statements;
   if (!loads.empty()) statements.push_back(Statement::call("load_jobs", ids));
   reads.insert(reads.end(), writes.begin(), writes.end());
-  for (Waiter* waiter : reads) statements.push_back(std::move(std::get<Statement>(waiter->request)));
+  std::vector<std::size_t> places;  // Of each one's statement. Reads that are alike share one.
+  for (Waiter* waiter : reads) {
+    auto& statement = std::get<Statement>(waiter->request);
+    const auto alike = statement.is_apart ? statements.end() : std::ranges::find(statements, statement);
+    places.push_back(static_cast<std::size_t>(alike - statements.begin()));
+    if (alike == statements.end()) statements.push_back(std::move(statement));
+  }
   if (!changes.empty()) statements.emplace_back(Statement::call("adjust_numbers", changes)).is_apart = true;
 
   const std::vector<Rows> results = co_await pool_.exchange(statements);
-  auto result = results.begin();
   if (!loads.empty()) {
-    for (Waiter* waiter : loads) waiter->rows = *result;
-    for (const Row row : (result++)->all()) loads.at(row.ordinal())->row = row;
+    for (Waiter* waiter : loads) waiter->rows = results.front();
+    for (const Row row : results.front().all()) loads.at(row.ordinal())->row = row;
   }
-  for (Waiter* waiter : reads) waiter->rows = *result++;
+  for (std::size_t index = 0; index < reads.size(); ++index) reads[index]->rows = results.at(places[index]);
   for (int index = 0; const auto& [name, waiter] : adjustments) {
-    waiter->rows = *result;
-    waiter->row = result->at(index++);
+    waiter->rows = results.back();
+    waiter->row = results.back().at(index++);
   }
 }
 

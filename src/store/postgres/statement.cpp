@@ -42,7 +42,7 @@ void Statement::add_array(std::uint32_t element_type, std::size_t size, std::str
 }
 
 std::string Statement::sql(std::string_view schema) const {
-  if (function_ == nullptr) return plain_;
+  if (function_.empty()) return plain_;
   std::string text = fmt::format("SELECT * FROM {}.{}(", schema, function_);
   for (std::size_t number = 1; number <= count_; ++number)
     fmt::format_to(std::back_inserter(text), "{}${}", number == 1 ? "" : ",", number);

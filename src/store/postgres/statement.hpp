@@ -85,7 +85,7 @@ class Statement {
   [[nodiscard]] std::string sql(std::string_view schema) const;
   // Each is a pointer, which may be null, and a length.
   [[nodiscard]] std::pair<std::vector<const char*>, std::vector<int>> parameters() const;
-  [[nodiscard]] std::size_t bytes() const { return values_.size(); }
+  bool operator==(const Statement&) const = default;
 
   // It has a transaction of its own, and so fails alone.
   bool is_apart = false;
@@ -104,7 +104,7 @@ class Statement {
 
   void add_array(std::uint32_t element_type, std::size_t size, std::string_view elements);
 
-  const char* function_ = nullptr;
+  std::string_view function_;
   std::string plain_, values_;
   std::size_t count_ = 0;
 };

@@ -42,15 +42,13 @@ Task<> Upkeep::sweep(Time now) {
 
 Task<> Upkeep::raise_floors() {
   Columns<Bytes, Int> emptied;
-  std::vector<std::string> names;
-  for (const auto& [name, list] : lists_) {
-    if (list.removals < removals_before_raising || names.size() == floors_at_once) continue;
-    emptied.add(name, list.furthest);
-    names.push_back(name);
-  }
-  if (names.empty()) co_return;
-  co_await run_apart(Statement::call("raise_floors", emptied));
-  for (const std::string& name : names) lists_.erase(name);
+  std::erase_if(lists_, [&](const auto& each) {
+    const auto& [name, list] = each;
+    const bool is_due = list.removals >= removals_before_raising && emptied.size() < floors_at_once;
+    if (is_due) emptied.add(name, list.furthest);
+    return is_due;
+  });
+  if (!emptied.empty()) co_await run_apart(Statement::call("raise_floors", emptied));
 }
 
 Task<> Upkeep::run(Background& background) {

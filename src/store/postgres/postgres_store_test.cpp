@@ -1,0 +1,164 @@
+#include <gtest/gtest.h>
+
+#include "store/contract/harness.hpp"
+#include "store/layout/indexing.hpp"
+#include "store/postgres/test_engine.hpp"
+
+// What is particular to this engine, and needs no replica around it.
+namespace weir::postgres {
+namespace {
+
+using namespace contract;
+
+class PostgresStoreTest : public testing::Test, public Harness {
+ protected:
+  void SetUp() override {
+    auto fresh = std::make_unique<TestEngine>();
+    options = fresh->options;
+    start(std::move(fresh));
+    parameters = parse_url(options.url, "", options.timeout);
+  }
+
+  void TearDown() override { run(close_session()); }
+
+  // In a session that stays open, and finds Weir's tables by their bare names. Gives the first number.
+  std::int64_t sql(const std::string& text) { return run(ask(text)); }
+
+  Task<std::int64_t> ask(std::string text) {
+    if (!session_) {
+      session_ = co_await Connection::open(Loop::current(), parameters, options.schema);
+      co_await session_->run_script(
+          "SET default_transaction_isolation = 'read committed'; SET search_path = " + options.schema, 20s);
+    }
+    const Statement statement = Statement::plain(std::move(text));
+    const Rows rows = (co_await session_->run({&statement, 1}, 20s)).front();
+    co_return rows.size() == 0 ? 0 : rows.front().number(0);
+  }
+
+  Task<std::unique_ptr<Connection>> hold_snapshot() const {
+    auto holder = co_await Connection::open(Loop::current(), parameters, "");
+    co_await holder->run_script("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pg_current_xact_id()", 20s);
+    co_return holder;
+  }
+
+  Task<> close_session() { co_return session_.reset(); }
+
+  Commit indexing(std::vector<IndexKey> added, std::vector<IndexKey> removed = {}) const {
+    return {.unindexed = std::move(removed), .indexed = std::move(added), .now = now};
+  }
+
+  PostgresOptions options;
+  ConnectionParameters parameters;
+
+ private:
+  std::unique_ptr<Connection> session_;
+};
+
+Task<> report_often(Store& store, Append append) {
+  for (int count = 0; count < 30; ++count) co_await append_report(store, append);
+}
+
+TEST_F(PostgresStoreTest, HintsFromSeveralReplicasComeWholeAndInOrder) {
+  const Job first = add_running(ann), second = add_running(ann), third = add_running(ann);
+  const auto other = make_postgres_store(options), another = make_postgres_store(options);
+  run(other->open({}));
+  run(another->open({}));
+  run(store->watch(ann));
+  std::vector<Task<>> writers;
+  Append with_progress = append_of(second, {entry_of(second.id, every_byte(), 2)});
+  with_progress.progress = "half";
+  writers.push_back(report_often(*store, append_of(first, {entry_of(first.id, "own")})));
+  writers.push_back(report_often(*other, with_progress));
+  writers.push_back(report_often(*another, append_of(third, {entry_of(third.id, "third")})));
+  run(all(std::move(writers)));
+  run(other->broadcast(std::string(100'000, 'b')));
+  run(other->close());
+  run(another->close());
+
+  ASSERT_TRUE(eventually([&] { return heard().changes.size() == 90 && !heard().broadcasts.empty(); }));
+  std::vector<Entry> carried;
+  Cursor head;
+  for (const Change& change : heard().changes) {
+    EXPECT_EQ(change.before, std::exchange(head, change.head));
+    EXPECT_EQ(change.progress.has_value(), change.job == second.id);
+    carried.insert(carried.end(), change.entries.begin(), change.entries.end());
+  }
+  EXPECT_EQ(carried, read(ann).entries);
+  EXPECT_EQ(heard().broadcasts, std::vector{std::string(100'000, 'b')});
+}
+
+TEST_F(PostgresStoreTest, AFloorHidesNothingThatIsAddedBelowIt) {
+  std::vector<IndexKey> keys;
+  for (int second = 0; second < 200; ++second) keys.push_back({"list", {now + second * 1s, "job"}});
+  const IndexKey last = keys.back(), early{"list", {now - 1h, "early"}};
+  run(store->commit(indexing(keys)));
+  keys.pop_back();
+  run(store->commit(indexing({}, keys)));
+  ASSERT_TRUE(eventually(
+      [&] { return sql("SELECT max(position) FROM floors") == as_number(keys.back().entry.time); }));
+
+  run(store->commit(indexing({early})));
+  EXPECT_EQ(run(store->scan({.index_name = "list"})), (std::vector{early.entry, last.entry}));
+  EXPECT_EQ(run(store->scan({.index_name = "list", .newest_first = true})),
+            (std::vector{last.entry, early.entry}));
+}
+
+TEST_F(PostgresStoreTest, LookupsTouchNoMorePagesAfterChurnBesideALongTransaction) {
+  const Job job = add_running(ann);
+  const auto churn = [&] {
+    for (int round = 0; round < 5; ++round) {
+      run(report_often(*store, append_of(job, {entry_of(job.id, "line")})));
+      Commit in{.partition = partition_of(ann), .now = now}, out = in;
+      for (int count = 0; count < 400; ++count)
+        in.enqueued.push_back({"lane", {"group"}, {now += 1us, "job"}});
+      out.dequeued = in.enqueued;
+      run(store->commit(in));
+      run(store->commit(out));
+    }
+    return eventually([&] { return sql("SELECT max(position) FROM floors") == as_number(now); });
+  };
+  const auto pages_of_lookups = [&] {
+    sql("BEGIN");
+    const std::string count =
+        "SELECT sum(pg_stat_get_xact_blocks_fetched(oid))::int8 FROM pg_class WHERE "
+        "relnamespace = current_schema()::regnamespace";
+    const std::int64_t before = sql(count);
+    sql(fmt::format("SELECT count(*) FROM load_jobs('{{{}}}')", job.id));
+    sql("SELECT count(*) FROM list_queue(ARRAY['qlane\\036group'::bytea], '{1}')");
+    const std::int64_t pages = sql(count) - before;
+    sql("COMMIT");
+    return pages;
+  };
+
+  const auto holder = run(hold_snapshot());
+  ASSERT_TRUE(churn());
+  pages_of_lookups();  // The first also plans them.
+  const std::int64_t early = pages_of_lookups();
+  for (int more = 0; more < 4; ++more) ASSERT_TRUE(churn());
+  EXPECT_GT(early, 0);
+  EXPECT_LE(pages_of_lookups(), early + 6);
+}
+
+TEST_F(PostgresStoreTest, RegistersAreErasedOnlyIfTheyAreEmptyAndHaveLainUnused) {
+  const auto add_to = [&](const char* name, std::int64_t delta) {
+    run(store->commit({.counters = {{name, delta}}, .now = now}));
+  };
+  add_to("kept", 1);
+  add_to("emptied", 1);
+  add_to("emptied", -1);
+  run(store->adjust("rate", {.added = 1}, now + 1min, now));
+  const auto sweep_at = [&](Time time) {
+    sql(fmt::format("SELECT sweep_unused({})::int4::int8", as_number(time)));
+  };
+
+  sweep_at(now);
+  EXPECT_EQ(sql("SELECT (SELECT count(*) FROM registers) + (SELECT count(*) FROM numbers)"), 3);
+  sweep_at(now + 11min);
+  EXPECT_EQ(sql("SELECT (SELECT count(*) FROM registers) + (SELECT count(*) FROM numbers)"), 1);
+  add_to("emptied", 5);
+  EXPECT_EQ(run(store->counter(0, "kept")), 1);
+  EXPECT_EQ(run(store->counter(0, "emptied")), 5);
+}
+
+}  // namespace
+}  // namespace weir::postgres

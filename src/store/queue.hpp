@@ -55,9 +55,10 @@ using QueueLister =
     std::function<std::vector<QueueMember>(const std::string& path, const QueueMember* after, std::size_t)>;
 std::vector<QueueLine> walk_front(const QueueQuery& query, const QueueLister& list);
 
+inline constexpr char queue_path_separator = '\x1e';
 // The path of a group, from that of the lane or group that holds it. A lane's path is its name.
 inline std::string queue_path(const std::string& parent, const std::string& group) {
-  return parent + '\x1e' + group;
+  return parent + queue_path_separator + group;
 }
 // Those of the lane, and then of each of the groups.
 std::vector<std::string> queue_paths(const QueuePlace& place);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "store/store.hpp"
+#include "store/transfer.hpp"
 
 namespace weir {
 
@@ -25,5 +26,7 @@ inline bool is_postgres_url(std::string_view url) {
 // Throws std::runtime_error for a bad URL or schema; the message never holds the password. All of the store's
 // I/O runs on the loop that calls open(). Once that has succeeded, await close() before destroying the store.
 std::unique_ptr<Store> make_postgres_store(PostgresOptions options);
+// It throws the same.
+std::unique_ptr<transfer::Port> make_postgres_port(PostgresOptions options);
 
 }  // namespace weir

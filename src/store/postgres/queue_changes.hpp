@@ -9,6 +9,8 @@ namespace weir::postgres {
 // each list under which it holds a job, and its register says which those are.
 class QueueChanges {
  public:
+  static constexpr int turn_bits = 20;  // Far more turns than one batch can give.
+
   QueueChanges(Registers& registers, Lists& lists) : registers_{registers}, lists_{lists} {}
 
   void want(const Commit& commit);
@@ -20,8 +22,6 @@ class QueueChanges {
   void finish();
 
  private:
-  static constexpr int turn_bits = 20;  // Far more turns than one batch can give.
-
   Group& group(std::size_t partition, const std::string& name);
   void count(std::size_t partition, const QueuePlace& place, std::int64_t delta);
 

@@ -55,6 +55,11 @@ std::string_view stage_name(Stage stage) {
   return job_states[stage == Stage::ended ? Page::JobState::ended : Page::JobState::unfinished];
 }
 
+Stage stage_named(std::string_view name) {
+  if (name == stage_name(Stage::erasing)) return Stage::erasing;
+  return name == stage_name(Stage::ended) ? Stage::ended : Stage::unfinished;
+}
+
 Command job_fields(const JobWrite& write) {
   Command fields;
   if (write.description) fields.add("user", write.user.key(), "description", *write.description);
@@ -110,17 +115,28 @@ Change decode_change(const User& user, std::string_view message) {
   return change;
 }
 
+std::string encode_entry(const Entry& entry) {
+  const StoredProgress progress = entry.last_progress.value_or(StoredProgress{});
+  return fmt::format("{} {} {} {} {:d} {} {} {}\n{}{}", entry.last().seq, entry.lines.size(),
+                     entry.first.epoch, entry.count, entry.final, entry.job, progress.version,
+                     progress.encoded.size(), progress.encoded, entry.lines);
+}
+
+Entry decode_entry(std::string_view packed) { return take_entry(packed); }
+
+LogBounds decode_bounds(const Reply& fields) {
+  LogBounds log{.head = fields[0].count(), .floor = fields[1].count()};
+  for (std::string_view epochs = fields[2].text; !epochs.empty();) {
+    log.epochs.push_back({.id = take_number(epochs), .start = take_number(epochs)});
+  }
+  return log;
+}
+
 Page decode_page(const Reply& reply) {
-  const Reply &bounds = reply[0], &entries = reply[1], &progress = reply[3];
-  Page page{.log = {.head = bounds[0].count(), .floor = bounds[1].count()}, .more = reply[2].number() != 0};
-  for (std::string_view epochs = bounds[2].text; !epochs.empty();) {
-    page.log.epochs.push_back({.id = take_number(epochs), .start = take_number(epochs)});
-  }
+  const Reply &entries = reply[1], &progress = reply[3];
+  Page page{.log = decode_bounds(reply[0]), .more = reply[2].number() != 0};
   page.entries.reserve(entries.items.size());
-  for (const Reply& entry : entries.items) {
-    std::string_view packed = entry.text;
-    page.entries.push_back(take_entry(packed));
-  }
+  for (const Reply& entry : entries.items) page.entries.push_back(decode_entry(entry.text));
   for (std::size_t index = 0; index < progress.items.size(); index += 2) {
     std::string_view value = progress[index + 1].text;
     page.progress.push_back({progress[index].text, take_number(value), std::string{value}});

@@ -12,6 +12,7 @@ Command job_fields(const JobWrite& write);
 Command load_command(const std::string& key);
 std::optional<JobRecord> decode_record(Reply fields);
 std::string_view stage_name(Stage stage);
+Stage stage_named(std::string_view name);
 
 // As numbers.lua takes them.
 std::string encode_adjustments(std::span<const Adjustment> adjustments);
@@ -20,6 +21,11 @@ std::string encode_adjustments(std::span<const Adjustment> adjustments);
 Command entry_arguments(const std::vector<Entry>& entries);
 Cursor decode_cursor(std::string_view text);
 Change decode_change(const User& user, std::string_view message);
+// An entry as log.lua packs it.
+std::string encode_entry(const Entry& entry);
+Entry decode_entry(std::string_view packed);
+// From a user's head, floor and epochs.
+LogBounds decode_bounds(const Reply& fields);
 Page decode_page(const Reply& reply);
 
 // An index's members sort as text: its name, a zero byte, then the entry.

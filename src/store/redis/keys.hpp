@@ -21,6 +21,8 @@ class Keys {
 
   [[nodiscard]] std::size_t partition() const { return partition_; }
   [[nodiscard]] std::size_t slot() const { return slot_; }
+  // How every key begins.
+  [[nodiscard]] const std::string& stem() const { return stem_; }
 
   [[nodiscard]] std::string format() const { return stem_ + "format"; }
   [[nodiscard]] std::string check() const { return stem_ + "check"; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "store/store.hpp"
+#include "store/transfer.hpp"
 
 namespace weir {
 
@@ -23,5 +24,7 @@ struct RedisOptions {
 // All of the store's I/O runs on the loop that calls open(). Once that has succeeded, await close() before
 // destroying the store.
 std::unique_ptr<Store> make_redis_store(RedisOptions options);
+// It throws the same.
+std::unique_ptr<transfer::Port> make_redis_port(RedisOptions options);
 
 }  // namespace weir

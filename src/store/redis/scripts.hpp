@@ -40,7 +40,7 @@ struct Scripts {
 
   WriteScript commit, put;
   Script announce, read_user, read_job, front, purge, purge_announcements;
-  Script erase, presence, adjust, sweep, mark, check, remember, migrate;
+  Script erase, presence, adjust, sweep, mark, check, remember, migrate, import;
 };
 
 const Scripts& scripts();

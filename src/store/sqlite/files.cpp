@@ -44,8 +44,7 @@ void File::sync() const {
 DatabaseLock::DatabaseLock(const std::filesystem::path& database)
     : file_{prepare_lock_path(database), O_RDWR | O_CREAT} {
   if (!file_.try_lock()) {
-    throw std::runtime_error{
-        "another Weir server is using it; stop that one, or use PostgreSQL or Redis to run several"};
+    throw InUse{"another Weir server is using it; stop that one, or use PostgreSQL or Redis to run several"};
   }
   if (!std::filesystem::exists(database)) const File created{database, O_RDWR | O_CREAT};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <stdexcept>
 #include <string>
 
 namespace weir::sqlite {
@@ -20,6 +21,10 @@ class File {
  private:
   std::string name_;
   int descriptor_;
+};
+
+struct InUse : std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
 
 // Keeps other servers off a database, and creates its file if there is none. The lock is on a file of its

@@ -12,8 +12,9 @@ namespace weir::sqlite {
 // In these files each statement follows a line `-- name: NAME`. Its parameters are bound in the order in
 // which they first appear.
 inline constexpr std::array query_files{
-    embedded::jobs_sql,  embedded::logs_sql,      embedded::indexes_sql,  embedded::queue_sql,
-    embedded::blobs_sql, embedded::documents_sql, embedded::database_sql, embedded::format_1_sql};
+    embedded::jobs_sql,     embedded::logs_sql,     embedded::indexes_sql,
+    embedded::queue_sql,    embedded::blobs_sql,    embedded::documents_sql,
+    embedded::database_sql, embedded::format_1_sql, embedded::transfer_sql};
 inline constexpr std::string_view query_heading = "-- name: ";
 
 // A statement, found by its name while compiling, so a mistyped name does not build.

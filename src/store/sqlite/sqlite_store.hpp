@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "store/store.hpp"
+#include "store/transfer.hpp"
 
 namespace weir {
 
@@ -18,6 +19,7 @@ struct SqliteOptions {
 
 // The embedded engine, for one process. open() creates the file and its folder.
 std::unique_ptr<Store> make_sqlite_store(SqliteOptions options);
+std::unique_ptr<transfer::Port> make_sqlite_port(std::filesystem::path path);
 
 // Writes a consistent copy that only its owner can read, even while a server writes. Throws if the target
 // exists, and leaves none behind if it fails.

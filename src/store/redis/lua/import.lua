@@ -1,0 +1,29 @@
+-- Port::write, for one partition. Each step has a name, a key and a list of arguments, as port_writing.cpp writes them.
+-- A name that is not one of these is a command.
+local steps = {}
+
+-- The job's next entry ends at this event.
+function steps.number_entry(job_key, arguments)
+  redis.call('HSET', job_key, string.format('%d', redis.call('HINCRBY', job_key, 'entries', '1')), arguments[1])
+end
+
+-- As in requeue.lua.
+function steps.place_group(groups_key, arguments)
+  local name, turn, path = unpack(arguments)
+  local _, parents = load_group(groups_key, name)
+  parents = parents or {}
+  parents[path] = true
+  redis.call('HSET', groups_key, name, cmsgpack.pack(turn, parents))
+end
+
+function steps.pass_turn(counters_key, arguments)
+  if tonumber(arguments[1]) > (tonumber(redis.call('HGET', counters_key, '#turn')) or 0) then
+    redis.call('HSET', counters_key, '#turn', arguments[1])
+  end
+end
+
+while taken < #ARGV do
+  local name, key = take(1), take_keys(1)
+  local arguments = take_list()
+  if steps[name] then steps[name](key, arguments) else call_with(name, key, arguments) end
+end

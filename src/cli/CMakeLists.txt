@@ -1,4 +1,4 @@
-weir_module(cli USES weir_audit weir_bench weir_bridge weir_commands weir_server)
+weir_module(cli USES weir_audit weir_bench weir_bridge weir_commands weir_migrate weir_server)
 
 add_executable(weir main.cpp)
 target_link_libraries(weir PRIVATE weir_cli)

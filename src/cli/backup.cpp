@@ -19,7 +19,9 @@ struct BackupArguments {
 int back_up(const BackupArguments& arguments) {
   const auto database = config::sqlite_path(config::load(arguments.settings.sources()).settings.store.url);
   if (!database)
-    throw Failure{exit_bad_settings, "store.url is not a SQLite store; back Redis up with its own tools"};
+    throw Failure{
+        exit_bad_settings,
+        "store.url is not a SQLite store; back PostgreSQL up with pg_dump, and Redis with redis-cli --rdb"};
   backup_sqlite(*database, arguments.file);
   print(fmt::format("Copied {} to {}\n", printable(database->string()), printable(arguments.file)));
   return exit_ok;

@@ -27,6 +27,7 @@ Command plan_command();
 Command bench_command();
 Command config_command();
 Command backup_command();
+Command migrate_command();
 Command completions_command();
 Command manual_command();
 

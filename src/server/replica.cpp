@@ -8,6 +8,7 @@
 #include "server/mcp/http.hpp"
 #include "server/rest/console.hpp"
 #include "server/rest/routes.hpp"
+#include "store/transfer.hpp"
 
 namespace weir {
 namespace {
@@ -21,6 +22,20 @@ std::size_t connection_ceiling(const NetSettings& settings) {
   const std::size_t descriptors = raise_descriptor_limit();
   const std::size_t room = descriptors - std::min<std::size_t>(descriptors / 2, 128);
   return settings.max_connections == 0 ? room : static_cast<std::size_t>(settings.max_connections);
+}
+
+Task<> open_whole_store(Store& store, Listener listener) {
+  co_await store.open(std::move(listener));
+  std::exception_ptr error;
+  try {
+    if (!co_await store.get_document(transfer::mark_collection, transfer::mark_key, store.now())) co_return;
+    throw std::runtime_error{
+        "the store holds an unfinished copy; let `weir migrate` finish, or run it again"};
+  } catch (...) {
+    error = std::current_exception();
+  }
+  co_await store.close();
+  std::rethrow_exception(error);
 }
 
 }  // namespace
@@ -130,7 +145,7 @@ Task<> Replica::start(std::function<void(std::string_view)> give_up) {
 
 Task<bool> Replica::try_to_open_store() {
   try {
-    co_await store_->open(store_listener());
+    co_await open_whole_store(*store_, store_listener());
     store_is_open_ = true;
     co_return true;
   } catch (const Problem& problem) {

@@ -10,6 +10,9 @@
 
 namespace weir {
 
+// The store's presence set of heartbeats.
+inline constexpr const char* roster_presence_set = "replicas";
+
 // What a replica tells the others of itself at each beat. Phase and level are text, so that replicas of
 // different versions can read each other's heartbeats.
 struct Heartbeat {

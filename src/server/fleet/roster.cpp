@@ -10,7 +10,6 @@
 namespace weir {
 namespace {
 
-constexpr const char* roster_presence_set = "replicas";
 // Each replica reads every heartbeat at every beat, so the long list of settings has a presence set of its
 // own.
 constexpr const char* settings_presence_set = "settings";

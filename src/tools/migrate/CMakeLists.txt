@@ -1,0 +1,1 @@
+weir_module(migrate USES weir_status weir_store)

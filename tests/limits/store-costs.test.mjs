@@ -9,7 +9,12 @@ const [reports, batch, lineBytes] = [4, 5, 200];
 
 const sizeOf = {
   redis: async (redis) => Number(await redis.info("used_memory")),
-  postgres: async (postgres) => Number(await postgres.sql("VACUUM FULL; SELECT pg_database_size('weir')")),
+  // The unlogged tables hold only what the last few seconds need.
+  postgres: async (postgres) =>
+    Number(
+      await postgres.sql(`VACUUM FULL; SELECT sum(pg_total_relation_size(oid)) FROM pg_class
+        WHERE relnamespace = 'weir'::regnamespace AND relkind = 'r' AND relpersistence = 'p'`),
+    ),
 };
 
 /** The CPU time of a process and its children, those that have ended included. */

@@ -200,10 +200,11 @@ onEachFleet(
 onEachFleet("an erased job leaves no checkpoint behind", async (weir) => {
   const attempt = await weir.begin("demo");
   await attempt.report(checkpoint("erased-key", 1));
+  // pg_dump prints bytes in hexadecimal.
+  const traces = new RegExp(`erased-key|${Buffer.from("erased-key").toString("hex")}`);
+  if (weir.postgres) assert.match(await weir.postgres.dump(), traces);
   assertStatus(await weir.delete(`/v1/jobs/${attempt.id}`), 204);
   assertProblem(await weir.get(`/v1/jobs/${attempt.id}/checkpoints`), 404, "not_found");
   if (weir.redis) await eventually(async () => (await weir.redis.cli("keys", `*${attempt.id}*`)) === "");
-  // pg_dump prints bytes in hexadecimal.
-  const traces = new RegExp(`erased-key|${Buffer.from("erased-key").toString("hex")}`);
   if (weir.postgres) await eventually(async () => !traces.test(await weir.postgres.dump()));
 });

@@ -30,7 +30,8 @@ unit_tests() {
   say "Unit tests, under AddressSanitizer and UndefinedBehaviorSanitizer"
   # The compilers yield to the black-box tests, which may be running.
   (renice --priority 10 --pid "$BASHPID" >/dev/null && build asan unit_tests)
-  ctest --test-dir build/asan --output-on-failure --no-tests=error --parallel "${WEIR_DEV_JOBS:-$(nproc)}" "$@"
+  # The stores' tests mostly wait for their servers.
+  ctest --test-dir build/asan --output-on-failure --no-tests=error --parallel "$((2 * ${WEIR_DEV_JOBS:-$(nproc)}))" "$@"
 }
 
 # black_box_tests FILE...

@@ -43,7 +43,8 @@ void QueueChanges::count(std::size_t partition, const QueuePlace& place, std::in
   for (std::size_t depth = 0; depth < place.groups.size(); ++depth) {
     Group& holder = group(partition, place.groups[depth]);
     if (holder.jobs.empty()) holder.turn = ++last_turn_;
-    if ((holder.jobs[paths[depth]] += delta) == 0) holder.jobs.erase(paths[depth]);
+    holder.jobs[paths[depth]] += delta;
+    if (holder.jobs[paths[depth]] == 0) holder.jobs.erase(paths[depth]);
   }
 }
 

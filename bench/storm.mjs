@@ -11,12 +11,14 @@ import { durable, startPostgres, startRedis } from "../tests/support/index.mjs";
 
 const { values: options } = parseArgs({
   options: {
-    cpu: { type: "string", default: "0.25" }, // Of one core, for the replica.
+    cpu: { type: "string" }, // Of one core, for the replica.
     step: { type: "string", default: "30s" },
     store: { type: "string", default: "sqlite" }, // A kind of store to start, or a store's URL.
     plot: { type: "string", default: "build/storm.svg" },
   },
 });
+// A shared store works outside the cap, so it takes a lower one to make the replica the bottleneck.
+options.cpu ??= options.store.startsWith("sqlite") ? "0.25" : "0.1";
 const binary = process.env.WEIR_BINARY ?? "build/release/weir";
 const multiples = [0.5, 1, 2, 5, 10];
 const mix = ["--events", "200", "--batch", "5", "--workers", "500"];
@@ -60,7 +62,7 @@ function capCpu(child, share) {
   };
   const mostCredit = 100 * share;
   let [credit, time, used] = [0, performance.now(), usedMs()];
-  setInterval(() => {
+  return setInterval(() => {
     const [timeBefore, usedBefore] = [time, used];
     [time, used] = [performance.now(), usedMs()];
     credit = Math.min(credit + (time - timeBefore) * share - (used - usedBefore), mostCredit);
@@ -68,14 +70,14 @@ function capCpu(child, share) {
   }, 5);
 }
 
-/** Gives a list that fills with `{time, bytes}` of the process's own memory. */
+/** Gives `samples`, which fills with `{time, bytes}` of the process's own memory. */
 function sampleMemory(child) {
   const samples = [];
-  setInterval(() => {
+  const timer = setInterval(() => {
     const [, kibibytes] = /RssAnon:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"));
     samples.push({ time: Date.now(), bytes: kibibytes * 1024 });
   }, 100);
-  return samples;
+  return { samples, timer };
 }
 
 async function startReplica() {
@@ -90,8 +92,13 @@ async function startReplica() {
     throw new Error(`the replica ended: ${signal ?? code}`);
   });
   const [line] = await once(replica.stdout, "data");
-  capCpu(replica, Number(options.cpu));
-  return { url: /http:\S+/.exec(line)[0], memory: sampleMemory(replica) };
+  const cap = capCpu(replica, Number(options.cpu));
+  const { samples, timer } = sampleMemory(replica);
+  const stop = () => {
+    [cap, timer].forEach(clearInterval);
+    replica.removeAllListeners("exit").kill("SIGKILL");
+  };
+  return { url: /http:\S+/.exec(line)[0], memory: samples, stop };
 }
 
 async function bench(url, ...args) {
@@ -115,7 +122,7 @@ function peakMemory(samples, step, from, until) {
   return Math.max(...inside.map(({ bytes }) => bytes)) / MiB;
 }
 
-const { url, memory } = await startReplica();
+const { url, memory, stop } = await startReplica();
 console.log("Finding what the replica can serve");
 const capacity = await findCapacity(url);
 console.log(`\nThe storm, in multiples of ${capacity.toFixed(1)} jobs a second`);
@@ -166,5 +173,6 @@ const claims = {
 console.log();
 for (const [claim, holds] of Object.entries(claims)) console.log(`${holds ? "ok    " : "FAILED"} ${claim}`);
 console.log(`The curve is in ${options.plot}`);
+stop();
 for (const cleanup of storeCleanups) await cleanup();
 process.exit(Object.values(claims).every(Boolean) ? 0 : 1);

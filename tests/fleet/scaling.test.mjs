@@ -147,5 +147,5 @@ test("a standby takes traffic within 3 s of a burst, and leaves after it", async
 test("--standby is refused on SQLite", async (t) => {
   const { code, stderr } = await new Weir(t, { args: ["--standby"] }).launch().exit();
   assert.notEqual(code, 0);
-  assert.match(stderr, /--standby needs a .*Redis/);
+  assert.match(stderr, /--standby needs a PostgreSQL or Redis store/);
 });

@@ -62,8 +62,17 @@ async function churn(t, isBesideTransaction) {
   const postgres = await startPostgres(t, stock);
   const weir = await startReplica(t, {
     store: postgres.url,
-    settings: { "retention.jobs": `${retention}s`, "log.level": "warn", "store.timeout": "20s" },
+    settings: {
+      "retention.jobs": `${retention}s`,
+      "limits.running_jobs_per_user": together,
+      "log.level": "warn",
+      "store.timeout": "20s",
+    },
   });
+  await weir.declare("bench", { lease_ms: 3_600_000, silence_timeout_ms: 86_400_000 });
+  const running = await Promise.all(range(1, together).map(() => weir.begin("bench", { user: "waits" })));
+  // One user waits at their limit throughout, and so stays at the front of the queue.
+  await weir.submit("bench", { user: "waits" });
   const holder = isBesideTransaction && (await holdTransaction(t, postgres));
   const points = [];
   const start = performance.now();
@@ -73,6 +82,7 @@ async function churn(t, isBesideTransaction) {
       await sleep(start + (1000 * cycles * together) / rate - performance.now());
       claims.push(await cycle(weir, cycles++));
     }
+    for (const attempt of running) await attempt.report();
     const cpu = (serverMicroseconds(postgres) - cpuBefore) / (claims.length * together);
     const bytes = await postgres.sql(
       "SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relnamespace = 'weir'::regnamespace AND relkind = 'r'",

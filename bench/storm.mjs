@@ -1,4 +1,4 @@
-// Offers one replica 0.5 to 10 times the jobs that it can serve, and checks what docs/limits.md promises.
+// Offers a replica, or several behind HAProxy, 0.5 to 10 times the jobs that they can serve, and checks what docs/limits.md promises.
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
@@ -7,25 +7,26 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { parseArgs } from "node:util";
-import { durable, startPostgres, startRedis } from "../tests/support/index.mjs";
+import { durable, range, startHaproxy, startPostgres, startRedis } from "../tests/support/index.mjs";
 
 const { values: options } = parseArgs({
   options: {
-    cpu: { type: "string" }, // Of one core, for the replica.
+    cpu: { type: "string" }, // Of one core, for each replica.
+    replicas: { type: "string", default: "1" },
     step: { type: "string", default: "30s" },
     store: { type: "string", default: "sqlite" }, // A kind of store to start, or a store's URL.
     plot: { type: "string", default: "build/storm.svg" },
   },
 });
 // A shared store works outside the cap, so it takes a lower one to make the replica the bottleneck.
-options.cpu ??= options.store.startsWith("sqlite") ? "0.25" : "0.1";
+options.cpu ??= options.store.startsWith("sqlite") ? "0.25" : 0.1 / options.replicas;
 const binary = process.env.WEIR_BINARY ?? "build/release/weir";
 const multiples = [0.5, 1, 2, 5, 10];
 const mix = ["--events", "200", "--batch", "5", "--workers", "500"];
 const MiB = 2 ** 20;
 
 const folder = mkdtempSync(join(tmpdir(), "weir-storm-"));
-const key = randomBytes(24).toString("hex");
+const [key, secret] = [randomBytes(24).toString("hex"), randomBytes(24).toString("hex")];
 const children = [];
 process.on("exit", () => {
   for (const child of children) child.kill("SIGKILL");
@@ -80,11 +81,10 @@ function sampleMemory(child) {
   return { samples, timer };
 }
 
-async function startReplica() {
-  const store = (await stores[options.store]?.())?.url ?? options.store;
+async function startReplica(store) {
   const replica = weir(["serve", "--listen", "127.0.0.1:0", "--threads", "1", "--store", store], {
     WEIR_AUTH_ADMIN_KEY: key,
-    WEIR_AUTH_TOKEN_SECRET: randomBytes(24).toString("hex"),
+    WEIR_AUTH_TOKEN_SECRET: secret,
     WEIR_LIMITS_PENDING_JOBS: "200",
     WEIR_LOG_LEVEL: "error",
   });
@@ -122,8 +122,13 @@ function peakMemory(samples, step, from, until) {
   return Math.max(...inside.map(({ bytes }) => bytes)) / MiB;
 }
 
-const { url, memory, stop } = await startReplica();
-console.log("Finding what the replica can serve");
+const store = (await stores[options.store]?.())?.url ?? options.store;
+const replicas = await Promise.all(range(1, Number(options.replicas)).map(() => startReplica(store)));
+const urls = replicas.map((replica) => replica.url);
+const url = urls.length === 1 ? urls[0] : (await startHaproxy(storeScope, urls)).url;
+// Of the replica that has most.
+const memory = () => replicas.flatMap((replica) => replica.memory);
+console.log("Finding what can be served");
 const capacity = await findCapacity(url);
 console.log(`\nThe storm, in multiples of ${capacity.toFixed(1)} jobs a second`);
 const rates = multiples.map((multiple) => (multiple * capacity).toFixed(1)).join(",");
@@ -136,8 +141,8 @@ console.log(
 console.log("|---".repeat(10) + "|");
 for (const [index, step] of steps.entries()) {
   step.multiple = multiples[index];
-  step.memory = peakMemory(memory, step, 0, 1);
-  step.earlyMemory = peakMemory(memory, step, 0, 1 / 3);
+  step.memory = peakMemory(memory(), step, 0, 1);
+  step.earlyMemory = peakMemory(memory(), step, 0, 1 / 3);
   const cells = [
     `${step.multiple}×`,
     ...[step.offered, step.completed].map((rate) => rate.toFixed(1)),
@@ -173,6 +178,6 @@ const claims = {
 console.log();
 for (const [claim, holds] of Object.entries(claims)) console.log(`${holds ? "ok    " : "FAILED"} ${claim}`);
 console.log(`The curve is in ${options.plot}`);
-stop();
+for (const replica of replicas) replica.stop();
 for (const cleanup of storeCleanups) await cleanup();
 process.exit(Object.values(claims).every(Boolean) ? 0 : 1);

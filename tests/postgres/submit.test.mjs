@@ -184,3 +184,38 @@ test("a role can be granted the function alone, and keeps it when the functions 
   ])
     assert.match(await shop(sql), /permission denied/);
 });
+
+test("reading a job does not take it ahead of those with its key, however large they are", async (t) => {
+  const { weir, app } = await start(t, {
+    types: { ...types, serial: { concurrency_per_key: 1 } },
+    settings: { "store.poll_interval": "1h" },
+  });
+  const bodies = [
+    ...range(1, 3).map(() => ({ ...mail, type: "serial", concurrency_key: "k" })),
+    { ...mail, unique_key: "u", input: "x".repeat(100_000) },
+    { ...mail, unique_key: "u" },
+  ];
+  const ids = (await app(bodies.map(submitSql).join(";"))).split("\n");
+  assert.equal((await weir.job(ids[2])).pending_reason, "concurrency_per_key");
+  assert.equal((await weir.claim(["serial"])).id, ids[0]);
+  assert.equal((await weir.job(ids[4])).error.code, "duplicate");
+});
+
+test("escapes that the database's encoding lacks reach the job, and its user", async (t) => {
+  const postgres = await startPostgres(t);
+  const body = String.raw`{"type":"demo","user":"Zo\u00eb \u20ac \ud83d\ude00","input":"\u20ac\ud83d\ude00"}`;
+  for (const encoding of ["sql_ascii", "latin1"]) {
+    await postgres.sql(`CREATE DATABASE ${encoding} OWNER weir TEMPLATE template0 ENCODING '${encoding}'`);
+    const store = postgres.url.replace(/weir$/, encoding);
+    const [weir, app] = [await startWeir(t, { store, types }), connect(t, store)];
+    assertHas(await weir.job(await app(submitSql(body))), {
+      status: "pending",
+      user: "Zoë € 😀",
+      input: "€😀",
+    });
+    assertHas(await weir.job(await app(submitSql({ ...mail, user: "Zoë" }))), {
+      status: "pending",
+      user: "Zoë",
+    });
+  }
+});

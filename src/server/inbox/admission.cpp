@@ -25,7 +25,7 @@ User user_of(const InboxItem& item, const json::Object& body) {
 Task<> submit_item(Files& files, const InboxItem& item, KeyTurns& turns) {
   const auto settings = files.jobs.settings.get();
   const json::Object body = body_of(item, settings->limits);
-  const Semaphore::Permit turn = co_await turns.wait_for_turn(body);
+  const KeyTurns::Turn turn = co_await turns.wait_for_turn(body);
   std::string type = body.required_string("type");
   check_submit_fields(body);
   Submission submission = read_submission(body, settings->limits, item.submitted_at);
@@ -87,6 +87,12 @@ Task<Job> describe_refused(Jobs& jobs, const InboxItem& item) {
 }
 
 }  // namespace
+
+bool must_keep_its_place(const InboxItem& item, const Limits& limits) {
+  bool has_key = false;
+  unless_refused([&] { has_key = KeyTurns::has_any_key(body_of(item, limits)); });
+  return has_key;
+}
 
 Task<> admit(Files& files, const InboxItem& item, KeyTurns& turns) {
   std::optional<Problem> refusal;

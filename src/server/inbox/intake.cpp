@@ -31,6 +31,15 @@ Task<bool> take_some(Files& files) {
   co_return true;
 }
 
+Task<> take_through(Files& files, JobId id) {
+  const Instant deadline = steady_now() + 2 * longest_turn;
+  do {
+    if (steady_now() > deadline)
+      throw store_problem("store_busy", "the job waits behind many others that came through weir.submit");
+    if (!co_await take_some(files)) co_await sleep_for(10ms);
+  } while (co_await files.jobs.store.find_in_inbox(id, 0));
+}
+
 }  // namespace
 
 Task<> keep_emptying_inbox(Files& files, Background& background) {
@@ -50,6 +59,8 @@ Task<> admit_from_inbox(Files& files, JobId id) {
   Store& store = files.jobs.store;
   const auto item = co_await store.find_in_inbox(id, files.jobs.settings.get()->limits.request_bytes);
   if (!item) co_return;
+  if (must_keep_its_place(*item, files.jobs.settings.get()->limits))
+    co_return co_await take_through(files, id);
   KeyTurns turns;
   Outcome<void> outcome;
   co_await outcome.capture(admit(files, *item, turns));

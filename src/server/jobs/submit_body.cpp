@@ -3,6 +3,11 @@
 #include "rules/report.hpp"
 
 namespace weir {
+namespace {
+
+constexpr std::array<std::string_view, 3> key_fields{"concurrency_key", "unique_key", "idempotency_key"};
+
+}  // namespace
 
 User named_user(const std::optional<std::string>& name, const std::optional<std::string>& tenant) {
   User user{tenant.value_or(""), name.value_or("")};
@@ -33,11 +38,17 @@ Submission read_submission(const json::Object& body, const Limits& limits, Time 
           .when = std::string{body.raw("run_at").value_or(body.raw("delay_ms").value_or(""))}};
 }
 
-Task<Semaphore::Permit> KeyTurns::wait_for_turn(const json::Object& body) {
-  auto key = body.string("concurrency_key");
-  if (!key) co_return Semaphore::Permit{};
-  co_return co_await turns_.try_emplace({body.required_string("type"), std::move(*key)}, 1)
-      .first->second.acquire();
+Task<KeyTurns::Turn> KeyTurns::wait_for_turn(const json::Object& body) {
+  Turn turn;
+  for (const std::string_view field : key_fields) {
+    if (auto key = body.string(field))
+      turn.push_back(co_await turns_.try_emplace({field, std::move(*key)}, 1).first->second.acquire());
+  }
+  co_return turn;
+}
+
+bool KeyTurns::has_any_key(const json::Object& body) {
+  return std::ranges::any_of(key_fields, [&](std::string_view field) { return body.raw(field).has_value(); });
 }
 
 }  // namespace weir

@@ -14,13 +14,17 @@ void check_submit_fields(const json::Object& body);
 // All but the type, the user and the files. A delay counts from `now`.
 Submission read_submission(const json::Object& body, const Limits& limits, Time now);
 
-// Jobs with one concurrency key must join its line in the order of their list, so they are stored one by one.
+// Where jobs share a key, the order of their list decides which gets it or comes first. So those are stored
+// one by one.
 class KeyTurns {
  public:
-  Task<Semaphore::Permit> wait_for_turn(const json::Object& body);
+  using Turn = std::vector<Semaphore::Permit>;
+
+  Task<Turn> wait_for_turn(const json::Object& body);
+  static bool has_any_key(const json::Object& body);
 
  private:
-  std::map<std::pair<std::string, std::string>, Semaphore> turns_;
+  std::map<std::pair<std::string_view, std::string>, Semaphore> turns_;
 };
 
 }  // namespace weir

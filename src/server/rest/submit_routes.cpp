@@ -77,7 +77,7 @@ Task<> submit_job(Call& call) {
 }
 
 Task<Answer> submit_item(Call& call, const json::Object& item, KeyTurns& turns) {
-  const Semaphore::Permit turn = co_await turns.wait_for_turn(item);
+  const KeyTurns::Turn turn = co_await turns.wait_for_turn(item);
   co_return answer_to_submit(call, co_await submit_described(call, item, true));
 }
 

@@ -99,7 +99,7 @@ Committed Batch::commit(const Commit& commit) {
   if (committed.result != Committed::Result::stored) return committed;
 
   for (std::size_t index = 0; index < commit.jobs.size(); ++index) {
-    write_job(commit.partition, commit.jobs[index]);
+    write_job(commit.jobs[index]);
     const JobRecord& record = jobs_[commit.jobs[index].id].record;
     committed.jobs[index].cursor = record.cursor;
     committed.jobs[index].head = record.head;
@@ -111,10 +111,11 @@ Committed Batch::commit(const Commit& commit) {
   return committed;
 }
 
-void Batch::write_job(std::size_t partition, const JobWrite& write) {
+void Batch::write_job(const JobWrite& write) {
   JobRow& job = jobs_[write.id];
   JobRecord& record = job.record;
   const bool showed_progress = job.shows_progress();
+  const std::uint64_t old_cursor = record.cursor.seq;
   job.exists = job.is_changed = true;
   if (write.description) {
     job.user_key = write.user.key();
@@ -129,10 +130,6 @@ void Batch::write_job(std::size_t partition, const JobWrite& write) {
   }
   if (write.progress) record.progress = *write.progress;
   if (write.progress && !record.progress.empty()) ++record.progress_version;
-  if (job.shows_progress() != showed_progress) {
-    Member shown{progress_list(write.user), partition, 0, write.id};
-    showed_progress ? lists_.remove(std::move(shown)) : lists_.add(std::move(shown));
-  }
 
   if (!write.entries.empty() || write.progress) {
     std::vector<Entry> entries = write.entries;
@@ -147,6 +144,10 @@ void Batch::write_job(std::size_t partition, const JobWrite& write) {
   }
   if (write.bookmark) record.bookmark = {record.head.epoch, record.head.seq - *write.bookmark};
   jobs_.attach(write);
+
+  if (job.shows_progress() == showed_progress && record.cursor.seq == old_cursor) return;
+  if (showed_progress) lists_.remove(Member::of_progress(write.user, write.id, old_cursor));
+  if (job.shows_progress()) lists_.add(Member::of_progress(write.user, write.id, record.cursor.seq));
 }
 
 Change Batch::add_to_log(const User& user, const JobId& job, std::vector<Entry> entries) {

@@ -54,7 +54,7 @@ class Batch {
   Committed check_conditions(const Commit& commit);
   Committed commit(const Commit& commit);
   std::int64_t& counter(std::size_t partition, const CounterChange& change);
-  void write_job(std::size_t partition, const JobWrite& write);
+  void write_job(const JobWrite& write);
   Change add_to_log(const User& user, const JobId& job, std::vector<Entry> entries);
   void store_purges(Pipeline& pipeline);
 

@@ -107,18 +107,27 @@ Task<> Connection::await_result(Duration timeout) {
 Task<std::vector<Rows>> Connection::exchange(std::span<const Statement> statements, Duration timeout) {
   warning_.clear();
   require(PQenterPipelineMode(session_) == 1);
-  std::vector<std::size_t> transactions{0};  // How many statements each has.
+  // Whatever the server's default, a statement must see what was committed while it waited for a lock.
+  static const Statement isolation = Statement::plain("SET transaction_isolation = 'read committed'");
+  struct Transaction {
+    std::size_t begun = 0, statements = 0;  // Whether that came first, and how many followed.
+  };
+  std::vector<Transaction> transactions;
+  const bool goes_on = is_in_transaction();
   for (auto each = statements.begin(); each != statements.end(); ++each) {
+    if (each == statements.begin() || each->is_apart || each[-1].is_apart) {
+      if (!transactions.empty()) require(PQpipelineSync(session_) == 1);
+      transactions.push_back({goes_on ? 0U : 1U});
+      if (!goes_on) send(isolation);
+    }
     send(*each);
-    ++transactions.back();
-    if (each + 1 != statements.end() && !each->is_apart && !each[1].is_apart) continue;
-    require(PQpipelineSync(session_) == 1);
-    if (each + 1 != statements.end()) transactions.push_back(0);
+    ++transactions.back().statements;
   }
+  require(PQpipelineSync(session_) == 1);
 
   std::vector<Rows> results;
   results.reserve(statements.size());
-  for (const std::size_t size : transactions) {
+  for (const auto [begun, size] : transactions) {
     std::vector<Rows> answers;
     for (;;) {
       if (PQisBusy(session_) != 0) co_await await_result(timeout);
@@ -128,9 +137,11 @@ Task<std::vector<Rows>> Connection::exchange(std::span<const Statement> statemen
       if (result != nullptr && PQresultStatus(result) == PGRES_PIPELINE_SYNC) break;
       if (result != nullptr) answers.push_back(std::move(rows));
     }
-    require(answers.size() >= size);
-    // It failed as it ended, after its statements had answered.
-    if (answers.size() > size) answers.assign(size, Rows{answers.back()});
+    require(answers.size() >= begun + size);
+    if (begun > 0 && answers.front().has_failed()) answers.push_back(Rows{answers.front()});
+    // It failed outside its statements, so their answers do not hold.
+    if (answers.size() > begun + size) std::ranges::fill(answers, Rows{answers.back()});
+    answers.erase(answers.begin(), answers.end() - static_cast<std::ptrdiff_t>(size));
     std::ranges::move(answers, std::back_inserter(results));
   }
   want({.read = true});

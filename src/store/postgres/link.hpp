@@ -65,7 +65,7 @@ class Link {
                               setup_.listen_parameters,
                               [this] { feed_has_news_.notify(); }};
   Standbys standbys{pool, options_, setup_.clock};
-  Upkeep upkeep{pool, options_, setup_.clock};
+  Upkeep upkeep{pool, setup_.clock};
   Writer writer{{options_, pool, feed, notifications, standbys, upkeep, senders_}};
 };
 

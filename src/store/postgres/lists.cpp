@@ -8,6 +8,10 @@ Member Member::of(std::size_t partition, const IndexKey& key) {
   return {index_list(key.index_name), partition, as_number(key.entry.time), key.entry.job};
 }
 
+Member Member::of_progress(const User& user, const JobId& job, std::uint64_t cursor) {
+  return {progress_list(user), partition_of(user), static_cast<std::int64_t>(cursor), job};
+}
+
 void Lists::expect_removal(std::size_t partition, const std::string& list) {
   if (const auto sample = samples_.find({list, partition}); sample != samples_.end()) ++sample->second;
 }

@@ -9,7 +9,7 @@ namespace weir::postgres {
 inline std::string index_list(std::string_view index_name) { return std::string{'i'}.append(index_name); }
 // Its members are a `j` and a job's id at its time, or a `g` and a group's name at its turn.
 inline std::string queue_list(std::string_view path) { return std::string{'q'}.append(path); }
-// The user's unfinished jobs that have progress.
+// The user's unfinished jobs that have progress, each at the number of its cursor.
 inline std::string progress_list(const User& user) { return 'p' + user.key(); }
 
 struct Member {
@@ -20,6 +20,7 @@ struct Member {
   auto operator<=>(const Member&) const = default;
 
   static Member of(std::size_t partition, const IndexKey& key);
+  static Member of_progress(const User& user, const JobId& job, std::uint64_t cursor);
 };
 
 using MemberColumns = Columns<Bytes, Int, Bytes, Int>;

@@ -78,9 +78,12 @@ void Pool::note(const Failure& failure) {
 Task<std::vector<Rows>> Pool::exchange(std::span<const Statement> statements) {
   const Lease connection = co_await acquire();
   try {
-    co_return co_await connection->exchange(statements, options_.timeout);
+    auto results = co_await connection->exchange(statements, options_.timeout);
+    answered_at_ = steady_now();
+    co_return results;
   } catch (const Failure& failure) {
-    if (failure.kind == Failure::Kind::silent && !down_) go_down(failure);
+    const bool is_all_silent = steady_now() - answered_at_ > options_.timeout / 2;
+    if (failure.kind == Failure::Kind::silent && is_all_silent && !down_) go_down(failure);
     throw;
   }
 }

@@ -23,7 +23,7 @@ class Pool {
 
   Task<Lease> acquire();
   // As Connection::exchange(), for statements that wait for no lock and no standby. So if the server is
-  // silent, it is down.
+  // silent, and answers no others of these meanwhile, it is down.
   Task<std::vector<Rows>> exchange(std::span<const Statement> statements);
   Task<Rows> run(Statement statement);
   // One that is not the pool's.
@@ -49,7 +49,7 @@ class Pool {
   std::vector<std::unique_ptr<Connection>> connections_;
   std::vector<Connection*> idle_;
   std::optional<Failure> down_, last_refusal_;
-  Instant next_try_, stale_before_;
+  Instant next_try_, stale_before_, answered_at_;
   std::uint64_t losses_ = 0;
   bool is_closed_ = false, has_worked_ = false;
   ConditionVariable changed_;

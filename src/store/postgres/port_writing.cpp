@@ -71,7 +71,7 @@ void Import::add(const transfer::JobRow& row) {
          .record = row.record,
          .is_changed = true};
   if (job.shows_progress())
-    add_member(members_, {progress_list(row.user), partition_of(row.user), 0, row.id});
+    add_member(members_, Member::of_progress(row.user, row.id, row.record.cursor.seq));
 }
 
 void Import::add(const transfer::EntryRow& row) {

@@ -58,6 +58,10 @@ Task<> report_often(Store& store, Append append) {
   for (int count = 0; count < 30; ++count) co_await append_report(store, append);
 }
 
+Task<> add_often(Store& store, Time now) {
+  for (int count = 0; count < 200; ++count) co_await store.adjust("number", {.added = 1}, now + 1h, now);
+}
+
 TEST_F(PostgresStoreTest, HintsFromSeveralReplicasComeWholeAndInOrder) {
   const Job first = add_running(ann), second = add_running(ann), third = add_running(ann);
   const auto other = make_postgres_store(options), another = make_postgres_store(options);
@@ -124,19 +128,52 @@ TEST_F(PostgresStoreTest, LookupsTouchNoMorePagesAfterChurnBesideALongTransactio
         "relnamespace = current_schema()::regnamespace";
     const std::int64_t before = sql(count);
     sql(fmt::format("SELECT count(*) FROM load_jobs('{{{}}}')", job.id));
-    sql("SELECT count(*) FROM list_queue(ARRAY['qlane\\036group'::bytea], '{1}')");
+    sql("SELECT count(*) FROM list_queue(ARRAY['qlane\\036group'::bytea], '{5}')");
     const std::int64_t pages = sql(count) - before;
     sql("COMMIT");
     return pages;
   };
 
   const auto holder = run(hold_snapshot());
+  const IndexEntry straggler{now, "waits"};
+  run(store->commit({.partition = partition_of(ann), .enqueued = {{"lane", {"group"}, straggler}}}));
   ASSERT_TRUE(churn());
   pages_of_lookups();  // The first also plans them.
   const std::int64_t early = pages_of_lookups();
   for (int more = 0; more < 4; ++more) ASSERT_TRUE(churn());
   EXPECT_GT(early, 0);
   EXPECT_LE(pages_of_lookups(), early + 6);
+
+  const IndexEntry late{now + 1s, "late"}, earliest{straggler.time - 1s, "earliest"};
+  for (const IndexEntry& entry : {late, earliest}) {
+    EXPECT_EQ(run(store->front({.lanes = {{"lane"}}, .jobs = 5})).at(0).jobs.front(), straggler);
+    run(store->commit({.partition = partition_of(ann), .enqueued = {{"lane", {"group"}, entry}}}));
+  }
+  EXPECT_EQ(run(store->front({.lanes = {{"lane"}}, .jobs = 5})).at(0).jobs,
+            (std::vector{earliest, straggler, late}));
+}
+
+TEST_F(PostgresStoreTest, AScanOfOnePartitionReadsNothingOfTheOthers) {
+  Commit busy = indexing({});
+  for (int count = 0; count < 5000; ++count) busy.indexed.push_back({"list", {now + count * 1us, "job"}});
+  run(store->commit(busy));
+  sql("BEGIN");
+  EXPECT_EQ(sql("SELECT count(*) FROM scan_backwards('ilist', 1, 9223372036854775807, '', 50)"), 0);
+  EXPECT_EQ(sql("SELECT count(*) FROM scan_forwards('ilist', 0, 0, '', 9223372036854775807, 50)"), 50);
+  EXPECT_EQ(sql("SELECT pg_stat_get_xact_tuples_returned('lists_pkey'::regclass)"), 50);
+  sql("COMMIT");
+}
+
+TEST_F(PostgresStoreTest, ReplicasAdjustOneNumberAtOnceWhateverTheDefaultIsolation) {
+  const auto other = make_postgres_store(options);
+  run(other->open({}));
+  std::vector<Task<>> adders;
+  for (Store* each : {store.get(), other.get()}) adders.push_back(add_often(*each, now));
+  Outcome<void> outcome;
+  run(outcome.capture(all(std::move(adders))));
+  run(other->close());
+  outcome.take();
+  EXPECT_EQ(run(store->adjust("number", {}, now + 1h, now)), 400);
 }
 
 TEST_F(PostgresStoreTest, RegistersAreErasedOnlyIfTheyAreEmptyAndHaveLainUnused) {
@@ -148,7 +185,7 @@ TEST_F(PostgresStoreTest, RegistersAreErasedOnlyIfTheyAreEmptyAndHaveLainUnused)
   add_to("emptied", -1);
   run(store->adjust("rate", {.added = 1}, now + 1min, now));
   const auto sweep_at = [&](Time time) {
-    sql(fmt::format("SELECT sweep_unused({})::int4::int8", as_number(time)));
+    sql(fmt::format("SELECT sweep_unused(0, {})::int4::int8", as_number(time)));
   };
 
   sweep_at(now);

@@ -23,10 +23,15 @@ Rows::Rows(pg_result* result) : result_{result, PQclear} {}
 
 int Rows::size() const { return PQntuples(result_.get()); }
 
-void Rows::check() const {
+bool Rows::has_failed() const {
   const ExecStatusType status = PQresultStatus(result_.get());
-  if (status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK) return;
-  if (status == PGRES_PIPELINE_ABORTED) throw Failure{"a statement that was sent with this one failed"};
+  return status != PGRES_TUPLES_OK && status != PGRES_COMMAND_OK;
+}
+
+void Rows::check() const {
+  if (!has_failed()) return;
+  if (PQresultStatus(result_.get()) == PGRES_PIPELINE_ABORTED)
+    throw Failure{"a statement that was sent with this one failed"};
   const char* code = PQresultErrorField(result_.get(), PG_DIAG_SQLSTATE);
   const char* message = PQresultErrorField(result_.get(), PG_DIAG_MESSAGE_PRIMARY);
   throw Failure::of_statement(code != nullptr ? code : "",

@@ -37,6 +37,7 @@ class Rows {
   Rows() = default;
   explicit Rows(pg_result* result);
 
+  [[nodiscard]] bool has_failed() const;
   // Throws the Failure, if the statement met one.
   void check() const;
   [[nodiscard]] int size() const;

@@ -59,6 +59,7 @@ TEST(Urls, TakeWeirsDefaultsOnlyWhereTheySayNothing) {
   EXPECT_EQ(parse("postgres://db/weir?connect_timeout=9").at("connect_timeout"), "9");
   EXPECT_EQ(parse("postgres:///weir?host=/run/postgresql").at("host"), "/run/postgresql");
   EXPECT_EQ(parse("postgres://ann:a%40b@[::1]/weir").at("password"), "a@b");
+  EXPECT_EQ(parse("postgres://db/we%40ir?user=ann@db").at("dbname"), "we@ir");
 }
 
 TEST(Failures, OnlyWhatAnOperatorMustMendIsLasting) {

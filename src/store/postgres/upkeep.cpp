@@ -23,20 +23,9 @@ void Upkeep::note_removal(const Member& member) {
   list.furthest = std::max(list.furthest, member.position);
 }
 
-// These must see what others have committed while they waited, whatever the server's default.
-Task<Rows> Upkeep::run_apart(Statement statement) {
-  const std::array statements{Statement::plain("BEGIN ISOLATION LEVEL READ COMMITTED"), std::move(statement),
-                              Statement::plain("COMMIT")};
-  const Pool::Lease connection = co_await pool_.acquire();
-  const auto results = co_await connection->exchange(statements, options_.timeout);
-  co_await connection->roll_back(options_.timeout);
-  for (const Rows& rows : results) rows.check();
-  co_return results[1];
-}
-
 Task<> Upkeep::sweep(Time now) {
   const Rows all_done =
-      co_await run_apart(Statement::call("sweep", std::min(swept_until_, now) - lateness, now));
+      co_await pool_.run(Statement::call("sweep", std::min(swept_until_, now) - lateness, now));
   if (all_done.front().flag(0)) swept_until_ = now;
 }
 
@@ -48,11 +37,12 @@ Task<> Upkeep::raise_floors() {
     if (is_due) emptied.add(name, list.furthest);
     return is_due;
   });
-  if (!emptied.empty()) co_await run_apart(Statement::call("raise_floors", emptied));
+  if (!emptied.empty()) co_await pool_.run(Statement::call("raise_floors", emptied));
 }
 
 Task<> Upkeep::run(Background& background) {
   Instant next_thorough = steady_now() + thorough_interval, next_unused = steady_now() + unused_interval;
+  Time reviewed_until;
   while (co_await background.sleep_for(upkeep_interval)) {
     if (steady_now() >= next_thorough) {
       next_thorough = steady_now() + thorough_interval;
@@ -62,13 +52,17 @@ Task<> Upkeep::run(Background& background) {
     try {
       const Time now = clock_.at(steady_now());
       first_feed_xid_ =
-          (co_await run_apart(Statement::call("sweep_feed", first_feed_xid_, now - Feed::retention)))
+          (co_await pool_.run(Statement::call("sweep_feed", first_feed_xid_, now - Feed::retention)))
               .front()
               .number(0);
       co_await raise_floors();
-      if (steady_now() >= next_unused &&
-          (co_await run_apart(Statement::call("sweep_unused", now))).front().flag(0))
-        next_unused = steady_now() + unused_interval;
+      if (steady_now() < next_unused) continue;
+      next_unused = steady_now() + unused_interval;
+      if ((co_await pool_.run(Statement::call("sweep_unused", reviewed_until, now))).front().flag(0)) {
+        reviewed_until = now;
+      } else {
+        next_unused = steady_now();
+      }
     } catch (const Failure&) {
       continue;  // The next round tries again.
     }

@@ -13,8 +13,7 @@ namespace weir::postgres {
 // where the last one ended, so that none walks again through rows that PostgreSQL cannot vacuum yet.
 class Upkeep {
  public:
-  Upkeep(Pool& pool, const PostgresOptions& options, const remote::Clock& clock)
-      : pool_{pool}, options_{options}, clock_{clock} {}
+  Upkeep(Pool& pool, const remote::Clock& clock) : pool_{pool}, clock_{clock} {}
 
   Task<> run(Background& background);
   void note_removal(const Member& member);
@@ -27,11 +26,9 @@ class Upkeep {
     std::int64_t furthest = std::numeric_limits<std::int64_t>::min();
   };
 
-  Task<Rows> run_apart(Statement statement);
   Task<> raise_floors();
 
   Pool& pool_;
-  const PostgresOptions& options_;
   const remote::Clock& clock_;
   std::unordered_map<std::string, Emptying> lists_;
   Time swept_until_;

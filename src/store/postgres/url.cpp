@@ -10,10 +10,13 @@
 namespace weir::postgres {
 namespace {
 
-// A password with a bare @ or / spills into these, and errors quote them.
-bool may_hold_password(std::string_view keyword, std::string_view value) {
-  if (keyword == "port") return value.find_first_not_of("0123456789,") != value.npos;
-  return (keyword == "host" || keyword == "dbname") && value.find('@', 1) != value.npos;
+// A password with a bare @ or / spills into the host, the port or the database, and errors quote those.
+bool has_stray_at_sign(std::string_view url) {
+  url.remove_prefix(std::min(url.size(), url.find("://") + 3));
+  const std::size_t first = url.find_first_of("@/");
+  if (first == std::string_view::npos) return false;
+  url.remove_prefix(first + 1);
+  return take_until(url, '?').find('@') != std::string_view::npos;
 }
 
 }  // namespace
@@ -24,6 +27,7 @@ ConnectionParameters parse_url(const std::string& url, std::string_view setting,
         fmt::format("`{}` is not a PostgreSQL URL: {}. In a password, write @ as %40, / as %2F and % as %25",
                     setting, cause)};
   };
+  if (has_stray_at_sign(url)) throw refuse("it has an @ after its host has begun");
   char* error = nullptr;
   const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options{
       PQconninfoParse(url.c_str(), &error), PQconninfoFree};
@@ -38,8 +42,10 @@ ConnectionParameters parse_url(const std::string& url, std::string_view setting,
   ConnectionParameters parameters;
   for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
     if (option->val == nullptr) continue;
-    if (may_hold_password(option->keyword, option->val))
-      throw refuse(fmt::format("its {} is malformed", option->keyword));
+    // It is the start of a password that has a / and then a ?.
+    if (option->keyword == std::string_view{"port"} &&
+        std::string_view{option->val}.find_first_not_of("0123456789,") != std::string_view::npos)
+      throw refuse("its port is not a number");
     parameters[option->keyword] = option->val;
   }
   // A standby's answers may be stale. A lone primary that is read-only can still serve reads.

@@ -143,7 +143,7 @@ Task<std::int64_t> Writer::transact(Connection& connection, const Turn& turn) {
     Columns<Int> locks;
     for (const std::size_t lock : turn.locks) locks.add(lock);
     Pipeline lookups;
-    lookups.add(Statement::plain("BEGIN ISOLATION LEVEL READ COMMITTED"));
+    lookups.add(Statement::plain("BEGIN"));
     // Those who wait for a frozen replica's locks must outlast its transaction.
     lookups.add(Statement::call("begin_batch", locks, to_ms(timeout * 9 / 10), to_ms(timeout / 2)),
                 [&](const Rows& rows) {

@@ -82,6 +82,8 @@ class Migration {
     if (contents.rows() == 0) throw Error{no_source};
 
     co_await target_.open();
+    if (co_await target_.inbox_size() > 0)
+      throw Error{refused, "the target holds other data: submits from SQL that are not jobs yet"};
     const bool unfinished = !(co_await target_.mark()).empty();
     if (!unfinished && co_await target_has(contents)) co_return Result{contents, false};
     co_await target_.set_mark(mark_);

@@ -32,7 +32,18 @@ CREATE OR REPLACE FUNCTION weir.floor_of(list bytea) RETURNS SETOF weir.floors L
   SELECT * FROM weir.floors WHERE name = list ORDER BY generation DESC, position LIMIT 1
 $$;
 
-CREATE OR REPLACE FUNCTION weir.members_of(list bytea) RETURNS SETOF weir.lists LANGUAGE sql STABLE AS $$
-  SELECT * FROM weir.lists
-  WHERE name = list AND position >= coalesce((SELECT position FROM weir.floor_of(list)), -9223372036854775807)
+CREATE OR REPLACE FUNCTION weir.start_of(list bytea) RETURNS TABLE (floor int8, stragglers int8[]) LANGUAGE sql STABLE AS $$
+  SELECT coalesce(f.position, -9223372036854775807), f.stragglers FROM (SELECT) one LEFT JOIN weir.floor_of(list) f ON true
+$$;
+
+-- The first members of a list that is no index, before a position.
+CREATE OR REPLACE FUNCTION weir.front_of(list bytea, before int8, most int8) RETURNS SETOF weir.lists LANGUAGE sql STABLE AS $$
+  SELECT front.* FROM weir.start_of(list) start, LATERAL (
+    SELECT early.* FROM unnest(start.stragglers) straggler, LATERAL (
+      SELECT * FROM weir.lists WHERE name = list AND shard = 0 AND position = straggler ORDER BY member LIMIT most) early
+    WHERE straggler < least(start.floor, before)
+    UNION ALL (
+      SELECT * FROM weir.lists WHERE name = list AND shard = 0 AND position >= start.floor AND position < before
+      ORDER BY position, member LIMIT most)
+    LIMIT most) front
 $$;

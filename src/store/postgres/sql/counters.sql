@@ -25,12 +25,12 @@ END $$;
 
 CREATE OR REPLACE FUNCTION weir.post_presence(its_set bytea, its_key bytea, its_value bytea, its_end int8, now int8)
 RETURNS TABLE (key bytea, value bytea, expires int8) LANGUAGE plpgsql AS $$ BEGIN
-  IF its_value = '' THEN
-    DELETE FROM weir.presence WHERE collection = its_set AND digest = sha256(its_key);
-  ELSIF its_key IS NOT NULL THEN
-    INSERT INTO weir.presence VALUES (its_end, its_set, sha256(its_key), its_key, its_value)
-    ON CONFLICT (collection, digest) DO UPDATE SET value = its_value, expires = its_end;
+  IF its_key IS NOT NULL THEN
+    PERFORM pg_advisory_xact_lock(hashtextextended(encode(its_set || its_key, 'hex'), weir.lock_space()));
+    DELETE FROM weir.presence p WHERE p.collection = its_set AND p.expires > now AND p.key = its_key;
+    IF its_value <> '' THEN INSERT INTO weir.presence VALUES (its_end, its_set, its_key, its_value); END IF;
   END IF;
-  RETURN QUERY SELECT p.key, p.value, p.expires FROM weir.presence p
-  WHERE p.collection = its_set AND coalesce(p.expires > now, true) ORDER BY p.key;
+  -- By a clock that is behind, a member may still have the value that it has replaced.
+  RETURN QUERY SELECT DISTINCT ON (p.key) p.key, p.value, p.expires FROM weir.presence p
+  WHERE p.collection = its_set AND p.expires > now ORDER BY p.key, p.expires DESC;
 END $$;

@@ -40,7 +40,8 @@ BEGIN
   lines := NULL;
   IF only_job IS NULL THEN
     FOR job, count, progress_version, progress IN
-      SELECT j.id, j.stage, j.progress_version, j.progress FROM weir.members_of(progress_list) m, weir.job(m.member) j
+      SELECT j.id, j.stage, j.progress_version, j.progress
+      FROM weir.front_of(progress_list, 9223372036854775807, NULL) m, weir.job(m.member) j
     LOOP
       RETURN NEXT;
     END LOOP;
@@ -84,19 +85,25 @@ BEGIN
     from_position := floor;
     from_member := '';
   END IF;
-  RETURN QUERY SELECT l.position, l.member FROM weir.lists l
-  WHERE l.name = list AND (l.position, l.member) >= (from_position, from_member) AND l.position <= until
-    AND l.part = coalesce(only_part, l.part)
-  ORDER BY l.position, l.member LIMIT most;
+  RETURN QUERY SELECT hit.* FROM generate_series(coalesce(only_part, 0), coalesce(only_part, 31)) each_part, LATERAL (
+    SELECT l.position, l.member FROM weir.lists l
+    WHERE l.name = list AND l.shard = each_part AND (l.position, l.member) >= (from_position, from_member)
+      AND l.position <= until
+    ORDER BY l.position, l.member LIMIT most) hit
+  ORDER BY hit.position, hit.member LIMIT most;
 END $$;
 
 -- From a place, which is left out.
 CREATE OR REPLACE FUNCTION weir.scan_backwards(list bytea, only_part int8, from_position int8, from_member bytea,
                                                most int8)
 RETURNS TABLE (its_position int8, its_member bytea) LANGUAGE plpgsql STABLE AS $$ BEGIN
-  RETURN QUERY SELECT l.position, l.member FROM weir.members_of(list) l
-  WHERE (l.position, l.member) < (from_position, from_member) AND l.part = coalesce(only_part, l.part)
-  ORDER BY l.position DESC, l.member DESC LIMIT most;
+  RETURN QUERY SELECT hit.*
+  FROM weir.start_of(list) start, generate_series(coalesce(only_part, 0), coalesce(only_part, 31)) each_part, LATERAL (
+    SELECT l.position, l.member FROM weir.lists l
+    WHERE l.name = list AND l.shard = each_part AND (l.position, l.member) < (from_position, from_member)
+      AND l.position >= start.floor
+    ORDER BY l.position DESC, l.member DESC LIMIT most) hit
+  ORDER BY hit.position DESC, hit.member DESC LIMIT most;
 END $$;
 
 CREATE OR REPLACE FUNCTION weir.first_list_from(list bytea) RETURNS bytea LANGUAGE plpgsql STABLE AS $$ BEGIN
@@ -115,8 +122,7 @@ LANGUAGE plpgsql STABLE AS $$ BEGIN
            CASE WHEN page.member < 'j' THEN page.name || '\x1e'::bytea || substr(page.member, 2) END,
            tree.asked - page.size + 1
     FROM tree, LATERAL (
-      SELECT *, count(*) OVER () AS size
-      FROM (SELECT * FROM weir.members_of(tree.own_list) m ORDER BY m.position, m.member LIMIT tree.asked) front) page
+      SELECT *, count(*) OVER () AS size FROM weir.front_of(tree.own_list, 9223372036854775807, tree.asked)) page
     WHERE tree.own_list IS NOT NULL)
   SELECT tree.list, tree.position, tree.member,
          CASE WHEN tree.own_list IS NOT NULL THEN (

@@ -1,7 +1,33 @@
+-- The UTF-8 of a name in which a backspace stands for each `\u`, as weir.submit() leaves it.
+CREATE OR REPLACE FUNCTION weir.unescape(name text) RETURNS bytea LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+  pieces text[] := string_to_array(name, chr(8));
+  bytes bytea := convert_to(coalesce(pieces[1], ''), 'UTF8');
+  code int4;
+  high int4;
+  more int4;
+BEGIN
+  FOR i IN 2 .. least(coalesce(cardinality(pieces), 0), 257) LOOP
+    code := ('x' || lpad(left(pieces[i], 4), 8, '0'))::bit(32)::int4;
+    IF code BETWEEN 55296 AND 56319 THEN
+      high := code;
+      CONTINUE;
+    END IF;
+    IF code BETWEEN 56320 AND 57343 THEN code := 65536 + (high - 55296) * 1024 + code - 56320; END IF;
+    more := (code > 127)::int4 + (code > 2047)::int4 + (code > 65535)::int4;
+    bytes := bytes || set_byte('-', 0, coalesce((ARRAY[0, 192, 224, 240])[more + 1] | (code >> 6 * more), 0));
+    FOR place IN REVERSE coalesce(more, 0) - 1 .. 0 LOOP
+      bytes := bytes || set_byte('-', 0, 128 | ((code >> 6 * place) & 63));
+    END LOOP;
+    bytes := bytes || convert_to(substr(pieces[i], 5), 'UTF8');
+  END LOOP;
+  RETURN bytes;
+END $$;
+
 -- As partition_of() in rules/user.cpp: the low bits of the CRC-32 of the owner.
 CREATE OR REPLACE FUNCTION weir.partition_of(tenant text, name text) RETURNS int8 LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
-  owner bytea := convert_to(CASE WHEN tenant <> '' THEN tenant ELSE chr(31) || coalesce(name, '') END, 'UTF8');
+  owner bytea := weir.unescape(CASE WHEN tenant <> '' THEN tenant ELSE chr(31) || coalesce(name, '') END);
   crc int8 := 4294967295;
 BEGIN
   FOR i IN 0 .. least(length(owner), 257) - 1 LOOP
@@ -24,8 +50,8 @@ DECLARE
 BEGIN
   IF body IS NULL THEN RAISE null_value_not_allowed USING MESSAGE = 'the body of a submit must not be null'; END IF;
   BEGIN
-    -- PostgreSQL cannot decode \u0000 or half a surrogate pair anywhere in the text. Whole pairs are kept.
-    fields := regexp_replace(body, '(\\ud[89ab]..\\ud[c-f]..|\\[^u])|\\u(?:0000|d[89a-f]..)|^\uFEFF', '\1', 'gi');
+    -- PostgreSQL refuses a text with any \u that its encoding lacks, and \u0000 in all of them.
+    fields := replace(replace(regexp_replace(body, '^\uFEFF', ''), '\\', '\u005c'), '\u', '\b');
     part := weir.partition_of(fields ->> 'tenant', fields ->> 'user');
   EXCEPTION WHEN data_exception OR statement_too_complex THEN
     part := weir.partition_of(NULL, NULL);

@@ -68,14 +68,18 @@ CREATE TABLE weir.lists (
   part     int8 NOT NULL,
   name     bytea NOT NULL,
   member   bytea NOT NULL,
-  PRIMARY KEY (name, position, member, part)
+  -- An index is in order within each partition, since it may be read for one alone. The others are in one order.
+  shard    int2 NOT NULL GENERATED ALWAYS AS (CASE WHEN name < 'j' THEN part ELSE 0 END) STORED,
+  PRIMARY KEY (name, shard, position, member)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = off);
 
--- A list has no member before its floor, which is the lowest of its newest generation. It need not have one.
+-- A list's floor is the lowest of its newest generation, if it has any. Before it, the list has members only at the
+-- positions of its `stragglers`, such as a group that waits at its limit while those behind it are served.
 CREATE UNLOGGED TABLE weir.floors (
   generation int8 NOT NULL,  -- When it was raised.
   position   int8 NOT NULL,
-  name       bytea NOT NULL
+  name       bytea NOT NULL,
+  stragglers int8[] NOT NULL  -- In order. An index has none.
 ) WITH (vacuum_truncate = off);
 CREATE INDEX ON weir.floors (name, generation DESC, position);
 
@@ -104,7 +108,15 @@ CREATE TABLE weir.documents (
 );
 CREATE INDEX ON weir.documents (expires) WHERE expires IS NOT NULL;
 
-CREATE UNLOGGED TABLE weir.presence (LIKE weir.documents INCLUDING INDEXES) WITH (vacuum_truncate = off);
+-- A member is found by its time and not by its key, which passes over its old versions.
+CREATE UNLOGGED TABLE weir.presence (
+  expires    int8 NOT NULL,
+  collection bytea NOT NULL,
+  key        bytea NOT NULL,
+  value      bytea NOT NULL
+) WITH (vacuum_truncate = off);
+CREATE INDEX ON weir.presence (collection, expires);
+CREATE INDEX ON weir.presence ((-expires));  -- Only the sweep's condition fits it.
 
 -- Rates and the like: see Counters::adjust().
 CREATE UNLOGGED TABLE weir.numbers (

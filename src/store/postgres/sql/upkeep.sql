@@ -8,7 +8,7 @@ DECLARE
   old_documents tid[] := ARRAY(
     SELECT ctid FROM weir.documents WHERE expires > since AND expires <= now LIMIT 1024 FOR UPDATE SKIP LOCKED);
   old_members tid[] := ARRAY(
-    SELECT ctid FROM weir.presence WHERE expires > since AND expires <= now LIMIT 1024 FOR UPDATE SKIP LOCKED);
+    SELECT ctid FROM weir.presence WHERE -expires < -since AND -expires >= -now LIMIT 1024 FOR UPDATE SKIP LOCKED);
 BEGIN
   IF cardinality(old_chunks || old_documents || old_members) = 0 THEN RETURN true; END IF;
   SET LOCAL synchronous_commit = off;
@@ -40,28 +40,39 @@ CREATE OR REPLACE FUNCTION weir.pause_batches() RETURNS void LANGUAGE plpgsql AS
   PERFORM pg_advisory_xact_lock(weir.lock_space(), -1);
 END $$;
 
--- Raises each list's floor to its first member, but not past the last position that is known to have been emptied.
+-- Raises each list's floor as far as the last position that is known to have been emptied. An index's stops at its first
+-- member, and another list's when it has passed a thousand.
 CREATE OR REPLACE FUNCTION weir.raise_floors(names bytea[], emptied int8[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   old weir.floors;
   raised int8;
+  passed int8[];
 BEGIN
   PERFORM weir.pause_batches();
   FOR i IN 1 .. cardinality(names) LOOP
     SELECT * INTO old FROM weir.floor_of(names[i]);
-    raised := coalesce(
-      (SELECT position FROM weir.members_of(names[i]) WHERE position < emptied[i] ORDER BY position LIMIT 1), emptied[i]);
+    CONTINUE WHEN emptied[i] <= old.position;
+    IF names[i] < 'j' THEN
+      passed := '{}';
+      raised := (SELECT its_position FROM weir.scan_forwards(names[i], NULL, -9223372036854775807, '', emptied[i], 1));
+    ELSE
+      passed := ARRAY(SELECT position FROM weir.front_of(names[i], emptied[i], 1001) ORDER BY position);
+      raised := passed[1001];
+    END IF;
+    raised := coalesce(raised, emptied[i]);
     CONTINUE WHEN raised <= old.position;
     DELETE FROM weir.floors WHERE name = names[i] AND generation = old.generation;
-    INSERT INTO weir.floors VALUES (greatest(weir.clock(), old.generation + 1), raised, names[i]);
+    INSERT INTO weir.floors VALUES (greatest(weir.clock(), old.generation + 1), raised, names[i],
+                                    ARRAY(SELECT DISTINCT p FROM unnest(passed) p WHERE p < raised ORDER BY p));
   END LOOP;
 END $$;
 
 -- Erases a bounded part of the numbers, floors and empty registers that have lain unused, and says whether that was all.
-CREATE OR REPLACE FUNCTION weir.sweep_unused(now int8) RETURNS bool LANGUAGE plpgsql AS $$
+-- Registers that were due by `since` have been seen to.
+CREATE OR REPLACE FUNCTION weir.sweep_unused(since int8, now int8) RETURNS bool LANGUAGE plpgsql AS $$
 DECLARE
   old_numbers tid[] := ARRAY(SELECT ctid FROM weir.numbers WHERE expires <= now LIMIT 10000 FOR UPDATE SKIP LOCKED);
-  keys bytea[] := ARRAY(SELECT key FROM weir.registers WHERE review_at <= now LIMIT 1000);
+  keys bytea[] := ARRAY(SELECT key FROM weir.registers WHERE review_at > since AND review_at <= now LIMIT 1000);
   stale_before int8 := now - 86400000000;
   stale bytea[] := ARRAY(SELECT name FROM weir.floors WHERE generation < stale_before LIMIT 1000);
   places tid[];

@@ -35,9 +35,10 @@ END $$;
 CREATE OR REPLACE FUNCTION weir.sample_lists(names bytea[], parts int8[], counts int8[])
 RETURNS TABLE (ordinal int8, its_position int8, its_member bytea) LANGUAGE plpgsql STABLE AS $$ BEGIN
   RETURN QUERY SELECT wanted.ordinal, hit.position, hit.member
-  FROM unnest(names, parts, counts) WITH ORDINALITY wanted (name, part, count, ordinal), LATERAL (
-    SELECT * FROM weir.members_of(wanted.name) m WHERE m.part = wanted.part
-    ORDER BY m.position DESC LIMIT wanted.count) hit;
+  FROM unnest(names, parts, counts) WITH ORDINALITY wanted (name, part, count, ordinal),
+       weir.start_of(wanted.name) start, LATERAL (
+    SELECT * FROM weir.lists l WHERE l.name = wanted.name AND l.shard = wanted.part AND l.position >= start.floor
+    ORDER BY l.position DESC LIMIT wanted.count) hit;
 END $$;
 
 CREATE OR REPLACE FUNCTION weir.locate_members(names bytea[], positions int8[], members bytea[], parts int8[])
@@ -45,7 +46,8 @@ RETURNS TABLE (ordinal int8, place tid) LANGUAGE sql STABLE AS $$
   SELECT wanted.ordinal, hit.ctid
   FROM unnest(names, positions, members, parts) WITH ORDINALITY wanted (name, position, member, part, ordinal), LATERAL (
     SELECT l.ctid FROM weir.lists l
-    WHERE (l.name, l.position, l.member, l.part) = (wanted.name, wanted.position, wanted.member, wanted.part) LIMIT 1) hit
+    WHERE (l.name, l.position, l.member) = (wanted.name, wanted.position, wanted.member)
+      AND l.shard = CASE WHEN wanted.name < 'j' THEN wanted.part ELSE 0 END LIMIT 1) hit
 $$;
 
 CREATE OR REPLACE FUNCTION weir.find_members(names bytea[], positions int8[], members bytea[], parts int8[])
@@ -125,7 +127,7 @@ CREATE OR REPLACE FUNCTION weir.add_members(names bytea[], positions int8[], mem
 RETURNS void LANGUAGE plpgsql AS $$ BEGIN
   INSERT INTO weir.lists (name, position, member, part) SELECT * FROM unnest(names, positions, members, parts)
   ON CONFLICT DO NOTHING;
-  INSERT INTO weir.floors SELECT f.generation, lowest.position, lowest.name
+  INSERT INTO weir.floors SELECT f.generation, lowest.position, lowest.name, f.stragglers
   FROM (SELECT n.name, min(n.position) FROM unnest(names, positions) n (name, position) GROUP BY n.name)
        lowest (name, position), weir.floor_of(lowest.name) f
   WHERE f.position > lowest.position;

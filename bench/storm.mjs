@@ -19,7 +19,7 @@ const { values: options } = parseArgs({
   },
 });
 // A shared store works outside the cap, so it takes a lower one to make the replica the bottleneck.
-options.cpu ??= options.store.startsWith("sqlite") ? "0.25" : 0.1 / options.replicas;
+options.cpu ??= options.store.startsWith("sqlite") ? "0.25" : "0.1";
 const binary = process.env.WEIR_BINARY ?? "build/release/weir";
 const multiples = [0.5, 1, 2, 5, 10];
 const mix = ["--events", "200", "--batch", "5", "--workers", "500"];

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# storm [OPTION...]            Offer one replica up to ten times what it can serve, and check that it holds
+# storm [OPTION...]            Offer replicas up to ten times what they can serve, and check that they hold
 source scripts/lib/common.sh
 
 if [[ -z ${WEIR_BINARY:-} ]]; then

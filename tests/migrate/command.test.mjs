@@ -57,6 +57,11 @@ test("submits from SQL that are not jobs yet hold a move back, until a replica h
   await weir.stop();
   const id = await database.sql(`SELECT weir.submit('{"type": "demo", "user": "ann"}')`);
   await assertRefused(startMigration(t, database.url, target), 75, /not jobs yet \(1\).*run a replica on it/);
+  const other = await startWithJob(t, await emptyStore(t, "sqlite"));
+  await other.stop();
+  const intoIt = await startMigration(t, other.options.store, database.url).exit();
+  assert.notEqual(intoIt.code, 0);
+  assert.match(intoIt.stderr, /the target holds other data: submits from SQL/);
 
   await weir.start();
   await weir.claim("demo");

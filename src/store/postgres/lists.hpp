@@ -19,6 +19,9 @@ struct Member {
   std::string name;
   auto operator<=>(const Member&) const = default;
 
+  // An index has a floor in each partition, and any other list has one in all.
+  [[nodiscard]] std::size_t shard() const { return list.starts_with('i') ? partition : 0; }
+
   static Member of(std::size_t partition, const IndexKey& key);
   static Member of_progress(const User& user, const JobId& job, std::uint64_t cursor);
 };

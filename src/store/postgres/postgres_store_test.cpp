@@ -164,6 +164,21 @@ TEST_F(PostgresStoreTest, AScanOfOnePartitionReadsNothingOfTheOthers) {
   sql("COMMIT");
 }
 
+TEST_F(PostgresStoreTest, AnOldEntryInOnePartitionHoldsDownNoFloorOfAnother) {
+  const auto holder = run(hold_snapshot());
+  run(store->commit({.partition = 1, .indexed = {{"list", {now - 1h, "old"}}}}));
+  std::vector<IndexKey> keys;
+  keys.reserve(2000);
+  for (int count = 0; count < 2000; ++count) keys.push_back({"list", {now + count * 1us, "job"}});
+  run(store->commit(indexing(keys)));
+  run(store->commit(indexing({}, keys)));
+  ASSERT_TRUE(eventually([&] { return sql("SELECT count(*) FROM floors") > 0; }));
+  sql("BEGIN");
+  EXPECT_EQ(sql("SELECT count(*) FROM scan_forwards('ilist', NULL, 0, '', 9223372036854775807, 1)"), 1);
+  EXPECT_LE(sql("SELECT pg_stat_get_xact_tuples_returned('lists_pkey'::regclass)"), 2);
+  sql("COMMIT");
+}
+
 TEST_F(PostgresStoreTest, ReplicasAdjustOneNumberAtOnceWhateverTheDefaultIsolation) {
   const auto other = make_postgres_store(options);
   run(other->open({}));

@@ -8,7 +8,7 @@ namespace {
 constexpr Duration upkeep_interval = 500ms;
 // What came late, behind a search, waits for the next one from the very start.
 constexpr Duration thorough_interval = 5min, unused_interval = 1min, lateness = 5s;
-constexpr std::size_t removals_before_raising = 100, floors_at_once = 128, max_followed_lists = 20'000;
+constexpr std::size_t removals_before_raising = 64, floors_at_once = 128, max_followed_lists = 20'000;
 
 }  // namespace
 
@@ -18,7 +18,7 @@ void Upkeep::note_removal(const Member& member) {
     std::erase_if(lists_, [&, kept = std::size_t{0}](const auto& list) mutable {
       return list.second.removals < removals_before_raising / 4 || ++kept > max_followed_lists / 2;
     });
-  Emptying& list = lists_[member.list];
+  Emptying& list = lists_[member.list + static_cast<char>(member.shard())];
   ++list.removals;
   list.furthest = std::max(list.furthest, member.position);
 }
@@ -30,11 +30,11 @@ Task<> Upkeep::sweep(Time now) {
 }
 
 Task<> Upkeep::raise_floors() {
-  Columns<Bytes, Int> emptied;
+  Columns<Bytes, Int, Int> emptied;
   std::erase_if(lists_, [&](const auto& each) {
     const auto& [name, list] = each;
     const bool is_due = list.removals >= removals_before_raising && emptied.size() < floors_at_once;
-    if (is_due) emptied.add(name, list.furthest);
+    if (is_due) emptied.add(Bytes{name}.substr(0, name.size() - 1), +name.back(), list.furthest);
     return is_due;
   });
   if (!emptied.empty()) co_await pool_.run(Statement::call("raise_floors", emptied));

@@ -30,7 +30,7 @@ class Upkeep {
 
   Pool& pool_;
   const remote::Clock& clock_;
-  std::unordered_map<std::string, Emptying> lists_;
+  std::unordered_map<std::string, Emptying> lists_;  // By name, and then a byte for the shard.
   Time swept_until_;
   std::int64_t first_feed_xid_ = 0;
 };

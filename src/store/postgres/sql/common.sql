@@ -28,17 +28,24 @@ RETURNS TABLE (place tid, number int8, data bytea) LANGUAGE sql STABLE AS $$
   SELECT ctid, number, data FROM weir.registers WHERE key = its_key ORDER BY generation DESC LIMIT 1
 $$;
 
-CREATE OR REPLACE FUNCTION weir.floor_of(list bytea) RETURNS SETOF weir.floors LANGUAGE sql STABLE AS $$
-  SELECT * FROM weir.floors WHERE name = list ORDER BY generation DESC, position LIMIT 1
+-- As the column of `lists`.
+CREATE OR REPLACE FUNCTION weir.shard_of(list bytea, part int8) RETURNS int8 LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE WHEN list < 'j' THEN part ELSE 0 END
 $$;
 
-CREATE OR REPLACE FUNCTION weir.start_of(list bytea) RETURNS TABLE (floor int8, stragglers int8[]) LANGUAGE sql STABLE AS $$
-  SELECT coalesce(f.position, -9223372036854775807), f.stragglers FROM (SELECT) one LEFT JOIN weir.floor_of(list) f ON true
+CREATE OR REPLACE FUNCTION weir.floor_of(list bytea, its_shard int8) RETURNS SETOF weir.floors LANGUAGE sql STABLE AS $$
+  SELECT * FROM weir.floors WHERE name = list AND shard = its_shard ORDER BY generation DESC, position LIMIT 1
+$$;
+
+CREATE OR REPLACE FUNCTION weir.start_of(list bytea, its_shard int8)
+RETURNS TABLE (floor int8, stragglers int8[]) LANGUAGE sql STABLE AS $$
+  SELECT coalesce(f.position, -9223372036854775807), f.stragglers
+  FROM (SELECT) one LEFT JOIN weir.floor_of(list, its_shard) f ON true
 $$;
 
 -- The first members of a list that is no index, before a position.
 CREATE OR REPLACE FUNCTION weir.front_of(list bytea, before int8, most int8) RETURNS SETOF weir.lists LANGUAGE sql STABLE AS $$
-  SELECT front.* FROM weir.start_of(list) start, LATERAL (
+  SELECT front.* FROM weir.start_of(list, 0) start, LATERAL (
     SELECT early.* FROM unnest(start.stragglers) straggler, LATERAL (
       SELECT * FROM weir.lists WHERE name = list AND shard = 0 AND position = straggler ORDER BY member LIMIT most) early
     WHERE straggler < least(start.floor, before)

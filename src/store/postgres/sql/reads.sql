@@ -77,18 +77,14 @@ END $$;
 -- From a place, which is included, up to a position.
 CREATE OR REPLACE FUNCTION weir.scan_forwards(list bytea, only_part int8, from_position int8, from_member bytea,
                                               until int8, most int8)
-RETURNS TABLE (its_position int8, its_member bytea) LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  floor int8 := (SELECT f.position FROM weir.floor_of(list) f);
-BEGIN
-  IF floor > from_position THEN
-    from_position := floor;
-    from_member := '';
-  END IF;
-  RETURN QUERY SELECT hit.* FROM generate_series(coalesce(only_part, 0), coalesce(only_part, 31)) each_part, LATERAL (
+RETURNS TABLE (its_position int8, its_member bytea) LANGUAGE plpgsql STABLE AS $$ BEGIN
+  RETURN QUERY SELECT hit.*
+  FROM generate_series(coalesce(only_part, 0), coalesce(only_part, 31)) each_part, weir.start_of(list, each_part) start,
+       LATERAL (
     SELECT l.position, l.member FROM weir.lists l
-    WHERE l.name = list AND l.shard = each_part AND (l.position, l.member) >= (from_position, from_member)
-      AND l.position <= until
+    WHERE l.name = list AND l.shard = each_part AND l.position <= until
+      AND (l.position, l.member) >= (greatest(start.floor, from_position),
+                                     CASE WHEN start.floor > from_position THEN '' ELSE from_member END)
     ORDER BY l.position, l.member LIMIT most) hit
   ORDER BY hit.position, hit.member LIMIT most;
 END $$;
@@ -98,7 +94,8 @@ CREATE OR REPLACE FUNCTION weir.scan_backwards(list bytea, only_part int8, from_
                                                most int8)
 RETURNS TABLE (its_position int8, its_member bytea) LANGUAGE plpgsql STABLE AS $$ BEGIN
   RETURN QUERY SELECT hit.*
-  FROM weir.start_of(list) start, generate_series(coalesce(only_part, 0), coalesce(only_part, 31)) each_part, LATERAL (
+  FROM generate_series(coalesce(only_part, 0), coalesce(only_part, 31)) each_part, weir.start_of(list, each_part) start,
+       LATERAL (
     SELECT l.position, l.member FROM weir.lists l
     WHERE l.name = list AND l.shard = each_part AND (l.position, l.member) < (from_position, from_member)
       AND l.position >= start.floor

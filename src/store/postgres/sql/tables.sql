@@ -73,15 +73,16 @@ CREATE TABLE weir.lists (
   PRIMARY KEY (name, shard, position, member)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = off);
 
--- A list's floor is the lowest of its newest generation, if it has any. Before it, the list has members only at the
+-- The floor of a list's shard is the lowest of its newest generation, if it has any. Before it, there are members only at the
 -- positions of its `stragglers`, such as a group that waits at its limit while those behind it are served.
 CREATE UNLOGGED TABLE weir.floors (
   generation int8 NOT NULL,  -- When it was raised.
   position   int8 NOT NULL,
+  shard      int8 NOT NULL,
   name       bytea NOT NULL,
   stragglers int8[] NOT NULL  -- In order. An index has none.
 ) WITH (vacuum_truncate = off);
-CREATE INDEX ON weir.floors (name, generation DESC, position);
+CREATE INDEX ON weir.floors (name, shard, generation DESC, position);
 
 -- Each batch takes one, and makes its groups' turns in the queue from it.
 CREATE SEQUENCE weir.turns;

@@ -42,7 +42,8 @@ END $$;
 
 -- Raises each list's floor as far as the last position that is known to have been emptied. An index's stops at its first
 -- member, and another list's when it has passed a thousand.
-CREATE OR REPLACE FUNCTION weir.raise_floors(names bytea[], emptied int8[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION weir.raise_floors(names bytea[], shards int8[], emptied int8[])
+RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   old weir.floors;
   raised int8;
@@ -50,19 +51,19 @@ DECLARE
 BEGIN
   PERFORM weir.pause_batches();
   FOR i IN 1 .. cardinality(names) LOOP
-    SELECT * INTO old FROM weir.floor_of(names[i]);
+    SELECT * INTO old FROM weir.floor_of(names[i], shards[i]);
     CONTINUE WHEN emptied[i] <= old.position;
     IF names[i] < 'j' THEN
       passed := '{}';
-      raised := (SELECT its_position FROM weir.scan_forwards(names[i], NULL, -9223372036854775807, '', emptied[i], 1));
+      raised := (SELECT its_position FROM weir.scan_forwards(names[i], shards[i], -9223372036854775807, '', emptied[i], 1));
     ELSE
       passed := ARRAY(SELECT position FROM weir.front_of(names[i], emptied[i], 1001) ORDER BY position);
       raised := passed[1001];
     END IF;
     raised := coalesce(raised, emptied[i]);
     CONTINUE WHEN raised <= old.position;
-    DELETE FROM weir.floors WHERE name = names[i] AND generation = old.generation;
-    INSERT INTO weir.floors VALUES (greatest(weir.clock(), old.generation + 1), raised, names[i],
+    DELETE FROM weir.floors WHERE name = names[i] AND shard = shards[i] AND generation = old.generation;
+    INSERT INTO weir.floors VALUES (greatest(weir.clock(), old.generation + 1), raised, shards[i], names[i],
                                     ARRAY(SELECT DISTINCT p FROM unnest(passed) p WHERE p < raised ORDER BY p));
   END LOOP;
 END $$;

@@ -36,7 +36,7 @@ CREATE OR REPLACE FUNCTION weir.sample_lists(names bytea[], parts int8[], counts
 RETURNS TABLE (ordinal int8, its_position int8, its_member bytea) LANGUAGE plpgsql STABLE AS $$ BEGIN
   RETURN QUERY SELECT wanted.ordinal, hit.position, hit.member
   FROM unnest(names, parts, counts) WITH ORDINALITY wanted (name, part, count, ordinal),
-       weir.start_of(wanted.name) start, LATERAL (
+       weir.start_of(wanted.name, wanted.part) start, LATERAL (
     SELECT * FROM weir.lists l WHERE l.name = wanted.name AND l.shard = wanted.part AND l.position >= start.floor
     ORDER BY l.position DESC LIMIT wanted.count) hit;
 END $$;
@@ -47,7 +47,7 @@ RETURNS TABLE (ordinal int8, place tid) LANGUAGE sql STABLE AS $$
   FROM unnest(names, positions, members, parts) WITH ORDINALITY wanted (name, position, member, part, ordinal), LATERAL (
     SELECT l.ctid FROM weir.lists l
     WHERE (l.name, l.position, l.member) = (wanted.name, wanted.position, wanted.member)
-      AND l.shard = CASE WHEN wanted.name < 'j' THEN wanted.part ELSE 0 END LIMIT 1) hit
+      AND l.shard = weir.shard_of(wanted.name, wanted.part) LIMIT 1) hit
 $$;
 
 CREATE OR REPLACE FUNCTION weir.find_members(names bytea[], positions int8[], members bytea[], parts int8[])
@@ -127,9 +127,10 @@ CREATE OR REPLACE FUNCTION weir.add_members(names bytea[], positions int8[], mem
 RETURNS void LANGUAGE plpgsql AS $$ BEGIN
   INSERT INTO weir.lists (name, position, member, part) SELECT * FROM unnest(names, positions, members, parts)
   ON CONFLICT DO NOTHING;
-  INSERT INTO weir.floors SELECT f.generation, lowest.position, lowest.name, f.stragglers
-  FROM (SELECT n.name, min(n.position) FROM unnest(names, positions) n (name, position) GROUP BY n.name)
-       lowest (name, position), weir.floor_of(lowest.name) f
+  INSERT INTO weir.floors SELECT f.generation, lowest.position, f.shard, f.name, f.stragglers
+  FROM (SELECT n.name, weir.shard_of(n.name, n.part), min(n.position)
+        FROM unnest(names, parts, positions) n (name, part, position) GROUP BY 1, 2) lowest (name, shard, position),
+       weir.floor_of(lowest.name, lowest.shard) f
   WHERE f.position > lowest.position;
 END $$;
 

@@ -18,7 +18,8 @@ const loads = {
     const channels = channelsOf(replica, await beginJobs(replica, 1000));
     return () => deliver(t, channels, { bursts: 100_000 });
   },
-  "Empty jobs, which log three lines each": (t, replica) => () => driveJobs(t, "weir", replica.url, 5000),
+  "Empty jobs, which log three lines each": (t, replica) => () =>
+    driveJobs(t, "rate", "weir", replica.url, 5000),
 };
 
 async function cpuRatio(t, prepare) {

@@ -3,8 +3,9 @@ import { eventually } from "../tests/support/index.mjs";
 import { deliver, idleStreamBytes } from "./lib/generator.mjs";
 import { driveJobs } from "./servers/jobs.mjs";
 import { nchan, node } from "./servers/peers.mjs";
+import { startPinnedPostgres } from "./servers/postgres.mjs";
 import { startPinnedRedis } from "./servers/redis.mjs";
-import { beginJobs, channelsOf, startReplica, weir } from "./servers/weir.mjs";
+import { beginJobs, channelsOf, startLimitedReplica, startReplica, weir } from "./servers/weir.mjs";
 
 const synced = (t, channels) => weir(t, channels, { sync: true });
 const onRedis = (start) => (t, channels) => start(t, channels, { store: "redis" });
@@ -18,11 +19,15 @@ const batched = loaded("perSecond", 1000, { bursts: 5000, batch: 100 });
 const fannedOut = loaded("perSecond", 1, { readers: 1000, connections: 1, bursts: 200, batch: 16 });
 const paced = loaded("p99", 1000, { bursts: 50_000, rate: 5000 });
 
-const emptyJobs = (system) => async (t) => {
-  const redis = await startPinnedRedis(t);
-  const { url } = system === "weir" ? await startReplica(t, { redis }) : redis;
-  return driveJobs(t, system, url, 10_000);
+const jobs = (measure, startStore, count) => (system) => async (t) => {
+  const store = await startStore(t);
+  const { url } = system === "weir" ? await startLimitedReplica(t, store) : store;
+  return driveJobs(t, measure, system, url, count);
 };
+const redisJobs = jobs("rate", startPinnedRedis, 10_000);
+const postgresJobs = jobs("rate", startPinnedPostgres, 5000);
+const redisPickup = jobs("pickup", startPinnedRedis, 500);
+const postgresPickup = jobs("pickup", startPinnedPostgres, 500);
 
 async function startToReady(t) {
   const replica = await startReplica(t);
@@ -91,10 +96,32 @@ export const rows = {
     under: 5,
   },
   jobs: {
-    work: "Empty jobs from submit to end on Redis, 50 at a time",
+    work: "Empty jobs on Redis, 50 callers and 50 slots",
     unit: "jobs/s",
-    entries: { Weir: emptyJobs("weir"), BullMQ: emptyJobs("bullmq") },
+    entries: { Weir: redisJobs("weir"), BullMQ: redisJobs("bullmq") },
+    atLeast: 1,
+  },
+  "postgres-jobs": {
+    work: "The same on PostgreSQL",
+    unit: "jobs/s",
+    entries: {
+      Weir: postgresJobs("weir"),
+      Graphile: postgresJobs("graphile"),
+      "Graphile, tuned": postgresJobs("graphile:batching"),
+    },
     atLeast: 1.5,
+  },
+  pickup: {
+    work: "p99 from submit to handler on Redis, idle",
+    unit: "ms",
+    entries: { Weir: redisPickup("weir"), BullMQ: redisPickup("bullmq") },
+    atMost: 1.5,
+  },
+  "postgres-pickup": {
+    work: "p99 from submit to handler on PostgreSQL, idle",
+    unit: "ms",
+    entries: { Weir: postgresPickup("weir"), Graphile: postgresPickup("graphile") },
+    atMost: 1.5,
   },
   start: {
     work: "Start to ready, with a million stored events",

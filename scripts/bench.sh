@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# bench [ROW...|STUDY]         Measure Weir beside Nchan, Node and BullMQ; or its growth, overhead, bridge, churn or long-work
+# bench [ROW...|STUDY]         Measure Weir beside Nchan, Node, BullMQ and Graphile Worker; or its growth, overhead, bridge, churn or long-work
 source scripts/lib/common.sh
 source scripts/lib/conda.sh
 source scripts/lib/node.sh
 
-install_packages build bench
+install_packages build bench postgres
 install_npm_packages
+npm run --silent build --workspace sdk/js
 [[ -n ${WEIR_BINARY:-} ]] || build release
 
 ulimit -n 20000 || { echo "The benchmarks need 20,000 file descriptors a process." >&2 && exit 1; }

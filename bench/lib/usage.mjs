@@ -1,6 +1,7 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 
-/** Servers and their Redis share one core, and whatever loads them has the other. */
+/** Servers and their store share one core, and whatever loads them has the other. */
 export const onServerCore = ["taskset", "--cpu-list", "0"];
 export const onGeneratorCore = ["taskset", "--cpu-list", "1"];
 
@@ -11,6 +12,12 @@ const ofThreads = (pid, file) =>
   );
 const withChildren = (pids) =>
   pids.flatMap((pid) => [pid, ...(ofThreads(pid, "children").join("").match(/\d+/g) ?? [])]);
+
+/** Moves a running process and its children there. Those that it starts later follow. */
+export function pinToServerCore(pid) {
+  const [taskset, ...core] = onServerCore;
+  for (const each of withChildren([pid])) execFileSync(taskset, ["--all-tasks", "--pid", ...core, `${each}`]);
+}
 
 /** The CPU time, user and system, that these processes and their children have used. */
 export const cpuMicroseconds = (pids) =>

@@ -1,62 +1,53 @@
-// job-driver.mjs weir|bullmq URL COUNT: submits so many empty jobs while it works them, 50 at a time, and prints
-// the seconds that it took. It fails unless the server then counts all as completed.
+// job-driver.mjs rate|pickup SYSTEM URL COUNT: runs empty jobs through a system's own SDK, as its users write them,
+// and prints the figure. It fails unless each job ran once and completed.
 import assert from "node:assert/strict";
-import { Queue, Worker } from "bullmq";
-import { Api, assertStatus, completed, keys, range } from "../../tests/support/index.mjs";
-import { scoped, times } from "../lib/scope.mjs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { times } from "../lib/scope.mjs";
 
-const [system, url, count] = [process.argv[2], process.argv[3], Number(process.argv[4])];
-const [atOnce, submittedTogether, users] = [50, 250, 100];
-const submitAll = (submit) => times(count / submittedTogether, () => submit(range(1, submittedTogether)), 1);
+const [measure, system, url, count] = [...process.argv.slice(2, 5), Number(process.argv[5])];
+const atOnce = 50;
+// Jobs before the clock starts, so that connections are open and the code is compiled.
+const warmUp = count / 10;
 
-async function timed(...activities) {
-  const start = performance.now();
-  await Promise.all(activities.map((activity) => activity()));
-  return (performance.now() - start) / 1000;
+let [submitted, started] = [0, 0];
+let onStart = () => {};
+const handler = async () => onStart(++started);
+
+const [name, tuning] = system.split(":");
+const sdk = await import(`./queues/${name}.mjs`);
+const queue = await sdk.open(url, handler, atOnce, sdk[tuning]);
+
+/** Has fifty callers submit so many jobs. Gives the milliseconds until the last had started, and until its end was stored. */
+async function runJobs(jobs) {
+  const [start, last] = [performance.now(), submitted + jobs];
+  const lastStart = new Promise((resolve) => {
+    onStart = (number) => number === last && resolve(performance.now());
+  });
+  await times(jobs, () => queue.submit(submitted++), atOnce);
+  const toStart = (await lastStart) - start;
+  while (await queue.isRunning()) await sleep(1);
+  return { toStart, toEnd: performance.now() - start };
 }
 
-async function weir(t) {
-  const api = new Api(t, url, keys.admin);
-  const post = async (path, body) => assertStatus(await api.post(path, body), 200);
-  let ended = 0;
-  let finish;
-  const allEnded = new Promise((resolve) => (finish = resolve));
-  // Two of these share the places, so that one's request is being served while the other's reply is read.
-  const work = async () => {
-    while (ended < count) {
-      const { claims } = await post("/v1/claims", { types: ["bench"], max: atOnce / 2, wait_ms: 200 });
-      const reports = claims.map(({ job, lease }) => ({ job: job.id, lease, events: [completed()] }));
-      const { results } = await post("/v1/bulk/reports", { reports });
-      if ((ended += results.length) === count) finish();
+const measures = {
+  /** Jobs a second. */
+  async rate() {
+    await runJobs(warmUp);
+    return (1000 * count) / (await runJobs(count)).toEnd;
+  },
+  /** The 99th percentile of the milliseconds from a submit to its handler's first line, with nothing else under way. */
+  async pickup() {
+    const waits = [];
+    while (waits.length < warmUp + count) {
+      await sleep(2);
+      waits.push((await runJobs(1)).toStart);
     }
-  };
-  const workers = Promise.all([work(), work()]);
-  const job = (index) => ({ type: "bench", user: `user${index % users}` });
-  const submit = (indexes) => post("/v1/bulk/jobs", { jobs: indexes.map(job) });
-  const seconds = await timed(
-    () => submitAll(submit),
-    () => Promise.race([allEnded, workers]),
-  );
-  await workers;
-  assert.equal((await api.get("/v1/status")).body.jobs.bench.completed, count);
-  return seconds;
-}
+    return waits.slice(warmUp).sort((a, b) => a - b)[Math.ceil(0.99 * count) - 1];
+  },
+};
 
-async function bullmq() {
-  const connection = { host: "127.0.0.1", port: new URL(url).port };
-  const queue = new Queue("bench", { connection });
-  const worker = new Worker("bench", async () => null, { connection, concurrency: atOnce });
-  await Promise.all([queue.waitUntilReady(), worker.waitUntilReady()]);
-  let ended = 0;
-  const allEnded = new Promise((resolve) => worker.on("completed", () => ++ended === count && resolve()));
-  const submit = (indexes) => queue.addBulk(indexes.map(() => ({ name: "bench", data: null })));
-  const seconds = await timed(
-    () => submitAll(submit),
-    () => allEnded,
-  );
-  assert.equal(await queue.getCompletedCount(), count);
-  await Promise.all([worker.close(), queue.close()]);
-  return seconds;
-}
-
-console.log(await scoped({ weir, bullmq }[system]));
+const figure = await measures[measure]();
+assert.equal(started, submitted);
+assert.equal(await queue.hasFailures(), false);
+await queue.close();
+console.log(figure);

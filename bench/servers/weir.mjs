@@ -23,6 +23,21 @@ export function startReplica(t, { redis, sync = false, settings, ...options } = 
   });
 }
 
+/** A replica with every limit in force. Those that a hundred busy users would meet are set higher. */
+export function startLimitedReplica(t, store) {
+  return startWeir(t, {
+    store: store.url,
+    launcher: onServerCore,
+    types: { bench: {} },
+    settings: {
+      "limits.requests_per_user": "100000/s",
+      "limits.pending_jobs_per_user": 10_000,
+      "limits.running_jobs_per_user": 50,
+      "store.disposable": true,
+    },
+  });
+}
+
 /** Starts running jobs, each of a user of its own. */
 export const beginJobs = (weir, count, prefix = "user") =>
   times(count, (index) => weir.begin("bench", { user: `${prefix}${index}` }));

@@ -1,3 +1,4 @@
+import { text } from "node:stream/consumers";
 import {
   assert,
   assertHas,
@@ -8,6 +9,8 @@ import {
   log,
   onEachStore,
   range,
+  startWeir,
+  test,
 } from "../support/index.mjs";
 
 const types = { demo: {} };
@@ -78,4 +81,64 @@ onEachStore("reports in bulk are each stored whole, and once", { types }, async 
   const twice = { reports: [report(bad, log("e")), report(bad, log("f"))] };
   assertProblem(await weir.post("/v1/bulk/reports", twice), 400, "invalid_request", /reports\[1\]/);
   assert.deepEqual(await reported(bad), []);
+});
+
+const trace = (digit) => `00-${digit.repeat(32)}-${digit.repeat(16)}-01`;
+
+test("submits that are no backlog meet the limits of lone ones, and keep their own traces", async (t) => {
+  const weir = await startWeir(t, { types });
+  const send = async (jobs) =>
+    assertStatus(await weir.post("/v1/bulk/jobs", { jobs, backlog: false }, { traceparent: trace("a") }), 200)
+      .results;
+  const limitsMet = (results) => new Set(results.map(({ body }) => body.limit).filter(Boolean));
+  const flood = (user) => Array(1000).fill({ type: "demo", user });
+  assert.deepEqual(limitsMet(await bulk(weir, "jobs", flood("ann"))), new Set());
+  assert.ok(limitsMet(await send(flood("bob"))).has("limits.requests_per_user"));
+
+  const wrong = { type: "demo", user: "cy", priority: "urgent" };
+  const [traced, plain, refused] = await send([
+    { type: "demo", user: "cy", traceparent: trace("b") },
+    { type: "demo", user: "cy" },
+    wrong,
+  ]);
+  assert.deepEqual([traced.body.traceparent, plain.body.traceparent ?? null], [trace("b"), null]);
+  assert.deepEqual(refused.body, (await weir.post("/v1/jobs", wrong)).body);
+
+  await weir.restart({ settings: { "limits.requests_per_user": "off" } });
+  assert.deepEqual(limitsMet(await send(flood("dee"))), new Set(["limits.pending_jobs_per_user"]));
+});
+
+onEachStore(
+  "a claim that goes with reports gets the slots that they free, and none for a refused one",
+  { types, settings: { "limits.running_jobs_per_user": 3 } },
+  async (weir) => {
+    const running = await Promise.all(range(1, 3).map(() => weir.begin("demo")));
+    await Promise.all(range(1, 5).map(() => weir.submit("demo")));
+    const reports = running.map(({ id, lease }) => ({ job: id, lease, batch: 1, events: [completed()] }));
+    const send = async (claim) =>
+      assertStatus(await weir.as(keys.worker).post("/v1/bulk/reports", { reports, claim }), 200).results;
+
+    await weir.cancel(running[2].id);
+    const results = await send({ types: ["demo"], max: 3, worker: "w" });
+    assert.deepEqual(statuses(results), [200, 200, 409, 200]);
+    assert.deepEqual(
+      results[3].body.claims.map(({ job }) => job.worker),
+      ["w", "w"],
+    );
+    assert.deepEqual((await send({ types: ["demo"] }))[3].body, { claims: [] });
+    assert.deepEqual(statuses(await send({ types: ["demo"], wait_ms: 1000 })), [200, 200, 409, 400]);
+  },
+);
+
+test("answers in NDJSON name their items, and carry large payloads whole", async (t) => {
+  const weir = await startWeir(t, { types });
+  const jobs = [{ type: "demo", user: "ann", input: "x".repeat(100_000) }, { type: "unknown" }];
+  const response = await weir.open("POST", "/v1/bulk/jobs", {
+    body: { jobs },
+    headers: { accept: "application/x-ndjson" },
+  });
+  const lines = (await text(response)).trimEnd().split("\n");
+  const [first, second] = lines.map((line) => JSON.parse(line)).sort((a, b) => a.index - b.index);
+  assert.deepEqual([first.index, first.status, first.body.input], [0, 201, jobs[0].input]);
+  assertHas(second, { index: 1, status: 400 });
 });

@@ -107,8 +107,8 @@ describe("outcomes", { concurrency: 3 }, () => {
     async ({ weir, proxy, work }) => {
       const problem = { code: "limit_reached", detail: "alice has no room", limit: "limits.owner_bytes" };
       let refusals = 3;
-      proxy.intercept = ({ headers }, response) =>
-        headers["weir-batch"] &&
+      proxy.intercept = ({ batch }, response) =>
+        batch &&
         refusals-- > 0 &&
         response.writeHead(429, { "content-type": "application/problem+json" }).end(JSON.stringify(problem));
       const { id } = await weir.submit("demo", { input: 0 });

@@ -6,12 +6,14 @@ import { serveHttp } from "../support/index.mjs";
 export class Proxy {
   /** Weir's URL. */
   target;
-  /** `{method, path, query, headers, body, at, isStream, status, open}` for each request so far. */
+  /** `{method, path, query, headers, body, at, isStream, isReport, batch, bulk, status, open}` for each request so far. */
   requests = [];
   /** Holds each reply until it has ended, as some corporate proxies do. */
   buffering = false;
   /** May answer a request in Weir's place, and then gives true. */
   intercept = () => false;
+  /** Awaited once a request has taken effect, before its reply is passed on. */
+  beforeReply = () => {};
   #down = false;
   #loseReply;
   #passing = new Set();
@@ -29,7 +31,7 @@ export class Proxy {
   }
 
   get reports() {
-    return this.requests.filter(({ method, path }) => method === "POST" && path.endsWith("/events"));
+    return this.requests.filter(({ isReport }) => isReport);
   }
 
   /** Cuts every connection, and each new one until `restore`. */
@@ -57,7 +59,8 @@ export class Proxy {
     const { pathname: path, searchParams: query } = new URL(url, this.url);
     const body = await buffer(request);
     if (this.#down) return response.destroy();
-    const isStream = headers.accept === "application/x-ndjson";
+    const isStream = method === "GET" && headers.accept === "application/x-ndjson";
+    const bulk = method === "POST" && path.startsWith("/v1/bulk/") ? JSON.parse(body) : undefined;
     const seen = {
       method,
       path,
@@ -66,6 +69,10 @@ export class Proxy {
       body: `${body}`,
       at: Date.now(),
       isStream,
+      isReport: method === "POST" && (path.endsWith("/events") || path === "/v1/bulk/reports"),
+      // Of its first report, however that travels.
+      batch: headers["weir-batch"] ?? bulk?.reports?.[0].batch?.toString(),
+      bulk,
       open: true,
     };
     this.requests.push(seen);
@@ -87,6 +94,7 @@ export class Proxy {
       this.#loseReply = undefined;
       return response.destroy();
     }
+    await this.beforeReply(seen);
     const whole = this.buffering && (await buffer(reply));
     response.writeHead(reply.statusCode, reply.headers);
     if (whole) return response.end(whole);

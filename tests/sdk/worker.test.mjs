@@ -68,13 +68,13 @@ describe("working", { concurrency: 3 }, () => {
   inEachSdk(
     "events go in numbered batches, and one whose reply is lost is stored once",
     async ({ weir, proxy, work }) => {
-      proxy.loseReplyTo(({ headers }) => headers["weir-batch"] === "2");
+      proxy.loseReplyTo(({ batch }) => batch === "2");
       const { id } = await weir.submit("demo", { input: { lines: 2000, width: 500 } });
       work("flood");
       await weir.jobWhen(id, "completed");
 
       assert.deepEqual(await numbersOf(weir, id), range(0, 1999));
-      const numbers = proxy.reports.map(({ headers }) => headers["weir-batch"]).filter(Boolean);
+      const numbers = proxy.reports.map(({ batch }) => batch).filter(Boolean);
       assert.deepEqual(numbers.slice(0, 4), ["1", "2", "2", "3"]);
       assert.ok(numbers.length < 1000, `${numbers.length} batches`);
     },
@@ -103,8 +103,7 @@ describe("working", { concurrency: 3 }, () => {
     "while Weir is unreachable the buffer stops growing, and the job then goes on",
     async ({ weir, proxy, work }) => {
       let unreachable = true;
-      proxy.intercept = ({ path }, response) =>
-        unreachable && path.endsWith("/events") && response.writeHead(502).end();
+      proxy.intercept = ({ isReport }, response) => unreachable && isReport && response.writeHead(502).end();
       const { id } = await weir.submit("demo", { input: { lines: 400, width: 10_000 } });
       const worker = work("flood");
       await eventually(() => proxy.reports.length >= 4 && worker.all("logged").at(-1) >= 100);
@@ -252,7 +251,7 @@ describe("working", { concurrency: 3 }, () => {
       await weir.jobWhen(id, "completed");
 
       assert.deepEqual(
-        proxy.reports.slice(0, 3).map(({ headers }) => headers["weir-batch"]),
+        proxy.reports.slice(0, 3).map(({ batch }) => batch),
         ["1", undefined, "1"],
       );
       assert.ok(proxy.reports[2].at - proxy.reports[0].at >= 990);

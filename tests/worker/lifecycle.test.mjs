@@ -184,8 +184,8 @@ test("a worker says once why a job is held at its user's share of the store", as
   const proxy = await Proxy.start(t, weir.url);
   const refusal = { code: "limited", limit: "limits.owner_bytes", detail: "alice has stored too much" };
   let refusals = 3;
-  proxy.intercept = ({ headers }, response) =>
-    headers["weir-batch"] &&
+  proxy.intercept = ({ batch }, response) =>
+    batch &&
     refusals-- > 0 &&
     response.writeHead(429, { "content-type": "application/problem+json" }).end(JSON.stringify(refusal));
   const worker = await startWorker(weir, "echo hello", { env: { WEIR_URL: proxy.url } });

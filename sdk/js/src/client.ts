@@ -6,6 +6,7 @@ import { defaultTiming, type Timing } from "./reading/follow.js";
 import { feedName } from "./reading/feed.js";
 import { track, type JobView } from "./reading/view.js";
 import { Watch, type WatchOptions } from "./reading/watch.js";
+import { Submitter, type SubmitBody } from "./submitter.js";
 import { claimsOf } from "./token.js";
 import {
   hasEnded,
@@ -45,6 +46,8 @@ export interface SubmitOptions {
   uniqueKey?: string;
   /** Default: a random one, so that the SDK's own retries make one job. */
   idempotencyKey?: string;
+  /** The W3C trace that the job belongs to. Default: the active one of OpenTelemetry. */
+  traceparent?: string;
   /** A name under which `recall` finds the job after this tab is reloaded. */
   remember?: string;
   signal?: AbortSignal;
@@ -91,10 +94,12 @@ const holdMs = 25_000;
 
 export class Weir {
   readonly #connection: Connection;
+  readonly #submitter: Submitter;
   readonly #timing: Timing;
 
   constructor(options: WeirOptions = {}) {
     this.#connection = new Connection(options);
+    this.#submitter = new Submitter(this.#connection);
     this.#timing = {
       readyTimeoutMs: options.readyTimeoutMs ?? defaultTiming.readyTimeoutMs,
       streamAgainMs: options.streamAgainMs ?? defaultTiming.streamAgainMs,
@@ -103,13 +108,8 @@ export class Weir {
 
   async submit<Input>(type: string, input?: Input, options: SubmitOptions = {}): Promise<Job<Input>> {
     const { idempotencyKey = randomKey(), remember, signal, ...fields } = options;
-    const job = await this.#connection.send<Job<Input>>({
-      method: "POST",
-      path: "/v1/jobs",
-      headers: { "idempotency-key": idempotencyKey },
-      json: submitBody({ type, input, ...fields }),
-      signal,
-    });
+    const body = submitBody({ type, input, ...fields });
+    const job = await this.#submitter.send<Job<Input>>(body, idempotencyKey, signal);
     if (remember !== undefined) this.remember(remember, job.id);
     return job;
   }
@@ -316,7 +316,7 @@ export class Weir {
   }
 }
 
-function submitBody({ runAt, delayMs, concurrencyKey, uniqueKey, ...fields }: Submission): object {
+function submitBody({ runAt, delayMs, concurrencyKey, uniqueKey, ...fields }: Submission): SubmitBody {
   return {
     ...fields,
     run_at: runAt,
@@ -328,6 +328,7 @@ function submitBody({ runAt, delayMs, concurrencyKey, uniqueKey, ...fields }: Su
 
 // crypto.randomUUID is missing from pages served over plain HTTP.
 function randomKey(): string {
+  if (crypto.randomUUID) return crypto.randomUUID();
   return Array.from(crypto.getRandomValues(new Uint32Array(4)), (word) => word.toString(36)).join("-");
 }
 

@@ -1,7 +1,8 @@
-import { isTransient, messageOf, NetworkError, Silence, WeirError, type Problem } from "./errors.js";
+import { isTransient, messageOf, NetworkError, WeirError } from "./errors.js";
+import { Exchange } from "./exchange.js";
 import { toJson } from "./json.js";
 import { claimsOf } from "./token.js";
-import { backoff, onAbort, sleep } from "./waiting.js";
+import { backoff, sleep, type Signal } from "./waiting.js";
 
 export interface ConnectionOptions {
   /** Weir's address. Default: `WEIR_URL`, or http://127.0.0.1:7480. */
@@ -14,6 +15,8 @@ export interface ConnectionOptions {
   timeoutMs?: number;
   /** How long a call keeps trying while Weir is unreachable or busy. Default: 15 s. */
   retryMs?: number;
+  /** Every request goes through it. Default: `fetch`, or in Node the cheaper `node:http` for a POST. */
+  fetch?: typeof fetch;
 }
 
 export interface Call {
@@ -25,7 +28,7 @@ export interface Call {
   json?: unknown;
   body?: string | Blob;
   timeoutMs?: number;
-  signal?: AbortSignal;
+  signal?: Signal;
 }
 
 export function jobPath(id: string): string {
@@ -42,88 +45,13 @@ export function schedulePath(name: string): string {
   return `/v1/schedules/${encodeURIComponent(name)}`;
 }
 
-/** One request and its reply. Every wait on the network has a deadline; time between reads has none. */
-export class Exchange {
-  readonly #abort = new AbortController();
-  readonly #unlink: () => void;
-  #response: Response | undefined;
-  #reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
-  readonly #decoder = new TextDecoder();
-
-  constructor(
-    private readonly url: URL,
-    public timeoutMs: number,
-    signal: AbortSignal | undefined,
-  ) {
-    this.#unlink = onAbort(signal, () => this.#abort.abort(signal?.reason));
-  }
-
-  get status(): number | undefined {
-    return this.#response?.status;
-  }
-
-  /** False for a short stream, which begins like any other but comes whole. */
-  get openEnded(): boolean {
-    return !this.#response?.headers.has("content-length");
-  }
-
-  async start(init: RequestInit): Promise<void> {
-    const response = await this.#guard(fetch(this.url, { ...init, signal: this.#abort.signal }));
-    this.#response = response;
-    this.#reader = response.body?.getReader();
-    if (!response.ok) throw refusal(response, await this.text());
-  }
-
-  /** The next piece of the body, or undefined at its end. */
-  async read(): Promise<string | undefined> {
-    const bytes = await this.readBytes();
-    return bytes && this.#decoder.decode(bytes, { stream: true });
-  }
-
-  async readBytes(): Promise<Uint8Array | undefined> {
-    return this.#reader && (await this.#guard(this.#reader.read())).value;
-  }
-
-  async text(): Promise<string> {
-    let text = "";
-    for (let piece; (piece = await this.read()) !== undefined;) text += piece;
-    this.#reader = undefined;
-    return text;
-  }
-
-  parse<T>(text: string): T {
-    try {
-      return JSON.parse(text) as T;
-    } catch (cause) {
-      throw new NetworkError(`the answer from ${this.url.origin} is not Weir's: it is not JSON`, { cause });
-    }
-  }
-
-  close(): void {
-    this.#unlink();
-    if (this.#reader) this.#abort.abort();
-  }
-
-  async #guard<T>(work: Promise<T>): Promise<T> {
-    const giveUp = (): void =>
-      this.#abort.abort(new Silence(`${this.url.origin} sent nothing for ${this.timeoutMs} ms`));
-    const timer = setTimeout(giveUp, this.timeoutMs);
-    try {
-      return await work;
-    } catch (cause) {
-      this.#abort.signal.throwIfAborted();
-      const why = messageOf((cause as Error).cause ?? cause);
-      throw new NetworkError(`cannot reach Weir at ${this.url.origin}: ${why}`, { cause });
-    } finally {
-      clearTimeout(timer);
-    }
-  }
-}
-
 /** Where Weir is, who is calling, and how a request is tried again. */
 export class Connection {
   readonly url: string;
   readonly timeoutMs: number;
+  /** Whether the credential is a key, and not a user's token. */
+  readonly hasKey: boolean;
+  readonly #fetch: typeof fetch | undefined;
   readonly #retryMs: number;
   readonly #source: string | (() => string | Promise<string>);
   #current: Promise<string> | undefined;
@@ -137,6 +65,8 @@ export class Connection {
     this.timeoutMs = options.timeoutMs ?? 30_000;
     this.#retryMs = options.retryMs ?? 15_000;
     this.#source = source;
+    this.#fetch = options.fetch;
+    this.hasKey = typeof source === "string" && claimsOf(source).exp === undefined;
   }
 
   /** The key, or the current token. Callers that arrive together share one renewal. */
@@ -182,7 +112,7 @@ export class Connection {
     return this.retrying(() => this.once<T>(call), call.signal, retryMs);
   }
 
-  async retrying<T>(attempt: () => Promise<T>, signal?: AbortSignal, retryMs = this.#retryMs): Promise<T> {
+  async retrying<T>(attempt: () => Promise<T>, signal?: Signal, retryMs = this.#retryMs): Promise<T> {
     const deadline = performance.now() + retryMs;
     for (let failures = 1; ; failures++) {
       try {
@@ -204,18 +134,17 @@ export class Connection {
     for (const [name, value] of Object.entries(call.query ?? {})) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
-    const headers = new Headers({ accept: "application/json", ...call.headers });
+    const headers: Record<string, string> = { accept: "application/json", ...call.headers };
     // A page of any origin may read with a token for one job, as long as it needs no preflight.
     if (!call.method && claimsOf(credential).job) url.searchParams.set("token", credential);
-    else headers.set("authorization", `Bearer ${credential}`);
-    if (call.json !== undefined) headers.set("content-type", "application/json");
+    else headers.authorization = `Bearer ${credential}`;
+    if (call.json !== undefined) headers["content-type"] = "application/json";
     const body = call.json === undefined ? call.body : toJson(call.json);
 
-    const exchange = new Exchange(url, call.timeoutMs ?? this.timeoutMs, call.signal);
+    const request = { url, method: call.method, headers, body };
+    const exchange = new Exchange(request, call.timeoutMs ?? this.timeoutMs, call.signal);
     try {
-      // Node keeps all of a body in memory, unless it knows that no redirect will need it again.
-      const once = body instanceof Blob && ({ redirect: "error", window: null } as const);
-      await exchange.start({ method: call.method, headers, body, ...once });
+      await exchange.start(this.#fetch);
       return exchange;
     } catch (error) {
       exchange.close();
@@ -231,16 +160,6 @@ function baseUrl(text: string): string {
     throw new TypeError(`Weir's url must start with http:// or https://, unlike "${text}"`);
   }
   return url.origin + url.pathname.replace(/\/$/, "");
-}
-
-function refusal(response: Response, body: string): WeirError {
-  const { status, headers } = response;
-  const fromWeir = headers.get("content-type")?.startsWith("application/problem+json");
-  const problem = fromWeir
-    ? { ...(JSON.parse(body) as Problem), status }
-    : { status, code: `http_${status}`, detail: `${new URL(response.url).origin} answered ${status}` };
-  const seconds = Number.parseFloat(headers.get("retry-after") ?? "");
-  return new WeirError(problem, Number.isFinite(seconds) ? seconds * 1000 : undefined);
 }
 
 // A quota on jobs, or a full queue, lasts as long as jobs do: the caller should hear of it at once.

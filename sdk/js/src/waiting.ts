@@ -1,7 +1,51 @@
 import { WeirError } from "./errors.js";
 
+/** As much of an AbortSignal as the SDK's own waits need. */
+export interface Signal {
+  readonly aborted: boolean;
+  readonly reason: unknown;
+  throwIfAborted(): void;
+  addEventListener(type: "abort", listener: () => void, options: { once: true }): void;
+  removeEventListener(type: "abort", listener: () => void): void;
+}
+
+/** A Signal and its controller. Each job has several, and an AbortController costs more than an empty job. */
+export class Trigger implements Signal {
+  #listeners: Set<() => void> | undefined;
+  #makeReason: (() => Error) | undefined;
+  #reason: Error | undefined;
+
+  get aborted(): boolean {
+    return this.#makeReason !== undefined;
+  }
+
+  get reason(): Error | undefined {
+    return (this.#reason ??= this.#makeReason?.());
+  }
+
+  /** Only the first call counts. The reason is made when somebody asks for it. */
+  abort(makeReason = (): Error => new Error("aborted")): void {
+    if (this.aborted) return;
+    this.#makeReason = makeReason;
+    for (const listener of this.#listeners ?? []) listener();
+    this.#listeners = undefined;
+  }
+
+  throwIfAborted(): void {
+    if (this.reason) throw this.reason;
+  }
+
+  addEventListener(_type: "abort", listener: () => void): void {
+    (this.#listeners ??= new Set()).add(listener);
+  }
+
+  removeEventListener(_type: "abort", listener: () => void): void {
+    this.#listeners?.delete(listener);
+  }
+}
+
 /** Calls `listener` once `signal` is aborted, and gives back the way to stop listening. */
-export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
+export function onAbort(signal: Signal | undefined, listener: () => void): () => void {
   if (signal?.aborted) listener();
   else signal?.addEventListener("abort", listener, { once: true });
   return () => signal?.removeEventListener("abort", listener);
@@ -16,7 +60,7 @@ export class Bell {
   }
 
   /** Gives true when rung, false after `ms`, and throws when aborted. */
-  async wait(ms = Infinity, signal?: AbortSignal): Promise<boolean> {
+  async wait(ms = Infinity, signal?: Signal): Promise<boolean> {
     const outcome = deferred<boolean>();
     const wake = (): void => outcome.resolve(true);
     const timer = Number.isFinite(ms) ? setTimeout(() => outcome.resolve(false), Math.max(ms, 0)) : undefined;
@@ -31,7 +75,7 @@ export class Bell {
   }
 }
 
-export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+export async function sleep(ms: number, signal?: Signal): Promise<void> {
   await new Bell().wait(ms, signal);
 }
 

@@ -32,11 +32,15 @@ Task<> reply_to_submit(Call& call, const Submitted& submitted) {
   return call.reply(status, std::move(body));
 }
 
-Submission submission_of(const Call& call, const json::Object& body) {
+// Gathered submits are those of unrelated callers, which share a request and nothing else.
+enum class Sent { alone, gathered, as_backlog };
+
+Submission submission_of(const Call& call, const json::Object& body, Sent sent) {
   check_submit_fields(body);
   Submission submission = read_submission(body, call.settings->limits, call.jobs.store.now());
   submission.user = call.user(body.string("user"), body.string("tenant"));
-  submission.traceparent = call.header("traceparent").value_or("");
+  if (submission.traceparent.empty() && sent != Sent::gathered)
+    submission.traceparent = call.header("traceparent").value_or("");
   if (!call.caller.session.empty()) submission.session = call.caller.session;
   if (!body.string("idempotency_key"))
     submission.idempotency_key = call.header("Idempotency-Key").value_or("");
@@ -53,13 +57,14 @@ void check_may_submit(const Call& call, const JobType& type, Priority priority) 
     throw forbidden("a user token cannot submit at high `priority`");
 }
 
-Task<Submitted> submit_described(Call& call, const json::Object& body, bool in_bulk = false) {
+Task<Submitted> submit_described(Call& call, const json::Object& body, Sent sent) {
   std::string type = body.required_string("type");
-  Submission submission = submission_of(call, body);
+  Submission submission = submission_of(call, body, sent);
   const User& user = submission.user;
   submission.by_back_end = !call.by_user_token();
-  submission.in_bulk = in_bulk;
-  const bool spares_user = in_bulk && !call.settings->limits_for(user.tenant).requests_per_user_is_set;
+  submission.in_bulk = sent == Sent::as_backlog;
+  const bool spares_user =
+      submission.in_bulk && !call.settings->limits_for(user.tenant).requests_per_user_is_set;
   if (!call.by_user_token()) co_await call.charge(spares_user ? User{user.tenant} : user);
 
   submission.type = co_await call.jobs.types.get(std::move(type));
@@ -73,22 +78,25 @@ Task<Submitted> submit_described(Call& call, const json::Object& body, bool in_b
 Task<> submit_job(Call& call) {
   if (call.by_user_token()) co_await call.charge(call.caller.user);
   const json::Object body = co_await call.json_body();
-  co_await reply_to_submit(call, co_await submit_described(call, body));
+  co_await reply_to_submit(call, co_await submit_described(call, body, Sent::alone));
 }
 
-Task<Answer> submit_item(Call& call, const json::Object& item, KeyTurns& turns) {
+Task<Answer> submit_item(Call& call, const json::Object& item, Sent sent, KeyTurns& turns) {
   const Semaphore::Permit turn = co_await turns.wait_for_turn(item);
-  co_return answer_to_submit(call, co_await submit_described(call, item, true));
+  co_return answer_to_submit(call, co_await submit_described(call, item, sent));
 }
 
 Task<> submit_in_bulk(Call& call) {
   if (call.header("Idempotency-Key"))
     throw invalid("in bulk, each job has its own `idempotency_key`, not the header");
-  const auto items = co_await read_bulk(call, "jobs");
+  const json::Object body = co_await read_bulk(call);
+  body.allow_only({"jobs", "backlog"});
+  const Sent sent = body.boolean("backlog") == false ? Sent::gathered : Sent::as_backlog;
+  const auto items = items_in(call, body, "jobs", sent == Sent::gathered ? "the body" : "");
   KeyTurns turns;
   std::vector<Task<Answer>> answers;
   answers.reserve(items.size());
-  for (const json::Object& item : items) answers.push_back(submit_item(call, item, turns));
+  for (const json::Object& item : items) answers.push_back(submit_item(call, item, sent, turns));
   co_await reply_in_bulk(call, std::move(answers));
 }
 

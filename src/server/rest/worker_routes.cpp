@@ -66,13 +66,11 @@ ClaimRequest read_claim_request(const json::Object& body) {
           .wait_until = wait_deadline(body.integer("wait_ms", 0))};
 }
 
-Task<> claim_jobs(Call& call) {
-  ClaimRequest request = read_claim_request(co_await call.json_body());
+// `wake` is notified if the caller hangs up, or else the request does not wait.
+Task<std::string> answer_claim(Call& call, ClaimRequest request, Signal& wake) {
   const Instant received = steady_now();
   call.jobs.metrics.note_claim_request(names_of(request.types));
   const auto permit = call.services.waiting_claims.enter(call.settings->limits.waiting_claims);
-  Signal wake;
-  const net::CloseWatch watch{call.exchange, wake};
   auto claimed = co_await call.services.dispatchers.here().claim(std::move(request), wake,
                                                                  [&] { return call.exchange.closed(); });
   std::vector<Task<json::Writer>> claims;
@@ -87,7 +85,14 @@ Task<> claim_jobs(Call& call) {
   json::Writer reply;
   reply.add("claims", co_await all(std::move(claims)));
   if (!claimed.undeclared.empty()) reply.add("undeclared", claimed.undeclared);
-  co_await call.reply(200, reply.finish());
+  co_return reply.finish();
+}
+
+Task<> claim_jobs(Call& call) {
+  ClaimRequest request = read_claim_request(co_await call.json_body());
+  Signal wake;
+  const net::CloseWatch watch{call.exchange, wake};
+  co_await call.reply(200, co_await answer_claim(call, std::move(request), wake));
 }
 
 Task<> claim_job(Call& call) {
@@ -137,8 +142,21 @@ Task<Answer> report_item(Call& call, const json::Object& item) {
   co_return Answer{.body = receipt_json(co_await accept_report(call.jobs, request))};
 }
 
+// A job whose end was not taken still fills one of the worker's slots.
+Task<Answer> claim_after_reports(Call& call, const json::Object& body, std::size_t unaccepted) {
+  body.allow_only({"types", "versions", "max", "worker"});
+  ClaimRequest request = read_claim_request(body);
+  if (request.max <= unaccepted) co_return Answer{.body = R"({"claims":[]})"};
+  request.max -= unaccepted;
+  Signal wake;
+  co_return Answer{.body = co_await answer_claim(call, std::move(request), wake)};
+}
+
 Task<> report_in_bulk(Call& call) {
-  const auto items = co_await read_bulk(call, "reports");
+  const json::Object body = co_await read_bulk(call);
+  body.allow_only({"reports", "claim"});
+  const auto items = items_in(call, body, "reports");
+  const auto claim = body.object("claim");
   std::set<std::string> jobs;
   std::vector<Task<Answer>> answers;
   for (const json::Object& item : items) {
@@ -147,7 +165,9 @@ Task<> report_in_bulk(Call& call) {
       throw item.wrong("job", "in no other report of the request");
     answers.push_back(report_item(call, item));
   }
-  co_await reply_in_bulk(call, std::move(answers));
+  LastItem last;
+  if (claim) last = std::bind_front(claim_after_reports, std::ref(call), std::cref(*claim));
+  co_await reply_in_bulk(call, std::move(answers), std::move(last));
 }
 
 }  // namespace

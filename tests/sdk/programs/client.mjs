@@ -18,6 +18,15 @@ const weir = new Weir({
 const methods = {
   submit: async ({ type, input, idempotencyKey }) =>
     (await weir.submit(type, input, { user: "alice", idempotencyKey })).id,
+  together: ({ jobs }) =>
+    Promise.all(
+      jobs.map(({ type, input, user, key }) =>
+        weir.submit(type, input, { user, idempotencyKey: key }).then(
+          (job) => job.input,
+          (error) => error.code,
+        ),
+      ),
+    ),
   result: ({ job }) => weir.result(job),
   cancel: async ({ job }) => (await weir.cancel(job)).status,
   answer: ({ job, question, data }) => weir.answer(job, question, data),

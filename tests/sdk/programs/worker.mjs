@@ -94,6 +94,10 @@ const handlers = {
     await job.file("note é.txt", "é", { mediaType: "text/x-note" });
     return (await job.file("twice.csv", new Blob([bytes, bytes]))).size;
   },
+  brief(job) {
+    print({ ran: job.id });
+    return job.input;
+  },
   async redo(job) {
     await job.partial("found");
     return job.ask("go", { message: "Go on?", park: true });

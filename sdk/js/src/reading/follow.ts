@@ -1,5 +1,6 @@
-import type { Connection, Exchange } from "../connection.js";
+import type { Connection } from "../connection.js";
 import { isTransient, NetworkError, Silence, WeirError } from "../errors.js";
+import type { Exchange } from "../exchange.js";
 import { isFinal, type JobEvent, type Notice, type Page } from "../types.js";
 import { backoff, jitter, sleep } from "../waiting.js";
 
@@ -152,11 +153,5 @@ export class Follower {
 }
 
 async function* parseLines(exchange: Exchange): AsyncGenerator<JobEvent | Notice> {
-  let unfinished = "";
-  for (let piece; (piece = await exchange.read()) !== undefined;) {
-    const lines = piece.split("\n");
-    lines[0] = unfinished + lines[0];
-    unfinished = lines.pop() ?? "";
-    for (const line of lines) if (line.trim()) yield exchange.parse(line);
-  }
+  for await (const lines of exchange.lines()) for (const line of lines) yield exchange.parse(line);
 }

@@ -11,14 +11,21 @@ export function clock(): number {
 
 /** A time on that clock, which another thread can read and write. */
 export class SharedTime {
-  constructor(readonly memory: BigInt64Array = new BigInt64Array(new SharedArrayBuffer(8))) {}
+  constructor(
+    readonly memory: BigInt64Array = SharedTime.memoryFor(1),
+    private readonly index = 0,
+  ) {}
+
+  static memoryFor(times: number): BigInt64Array {
+    return new BigInt64Array(new SharedArrayBuffer(times * BigInt64Array.BYTES_PER_ELEMENT));
+  }
 
   get value(): number {
-    return Number(Atomics.load(this.memory, 0));
+    return Number(Atomics.load(this.memory, this.index));
   }
 
   advance(time: number): void {
-    if (time > this.value) Atomics.store(this.memory, 0, BigInt(Math.floor(time)));
+    if (time > this.value) Atomics.store(this.memory, this.index, BigInt(Math.floor(time)));
   }
 }
 
@@ -28,8 +35,33 @@ export class Lease {
     readonly job: string,
     readonly token: string,
     readonly ms: number,
-    readonly renewed = new SharedTime(),
+    readonly renewed: SharedTime,
+    private readonly ended: SharedTime,
   ) {}
+
+  /** The leases of one claim share `memory`, which has two times for each. */
+  static at(memory: BigInt64Array, index: number, job: string, token: string, ms: number): Lease {
+    return new Lease(
+      job,
+      token,
+      ms,
+      new SharedTime(memory, 2 * index),
+      new SharedTime(memory, 2 * index + 1),
+    );
+  }
+
+  static memoryFor(leases: number): BigInt64Array {
+    return SharedTime.memoryFor(2 * leases);
+  }
+
+  /** Whether the worker has done with it, so that it needs no more renewal. */
+  get hasEnded(): boolean {
+    return this.ended.value > 0;
+  }
+
+  end(): void {
+    this.ended.advance(clock());
+  }
 
   /** When the work must be told to stop, so that it has time to before Weir can give the job away. */
   get stopAt(): number {
@@ -53,6 +85,16 @@ export class Lease {
     if (lines.length > 0) headers["weir-batch"] = String(batch);
     const body = lines.map((line) => `${line}\n`).join("");
     return { method: "POST", path: `${jobPath(this.job)}/events`, headers, body };
+  }
+
+  /** The same as an item of a bulk request. */
+  reportItem(lines: string[], batch: number): string {
+    const head = JSON.stringify({
+      job: this.job,
+      lease: this.token,
+      batch: lines.length > 0 ? batch : undefined,
+    });
+    return `${head.slice(0, -1)},"events":[${lines.join().replaceAll("\n", ",")}]}`;
   }
 
   release(started: boolean): Call {

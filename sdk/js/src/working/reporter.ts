@@ -1,11 +1,12 @@
 import type { Call, Connection } from "../connection.js";
 import { isTransient, lostJob, WeirError } from "../errors.js";
 import type { Job, Progress, Receipt } from "../types.js";
-import { backoff, Bell, onAbort, sleep } from "../waiting.js";
+import { backoff, Bell, onAbort, sleep, Trigger } from "../waiting.js";
 import { clock, type Lease } from "./lease.js";
 import { failureLine } from "./lines.js";
 import { Outbox } from "./outbox.js";
 import { JobStopped, type StopReason } from "./outcomes.js";
+import type { ReportGatherer, ReportItem } from "./report-gatherer.js";
 import type { Stop } from "./stop.js";
 
 // A handler waits while more than the first is unsent. One that does not await fails its job at the second.
@@ -24,7 +25,7 @@ export type Ending = "reported" | "released" | "lost" | "closed";
  */
 export class Reporter {
   readonly done: Promise<Ending>;
-  readonly #closed = new AbortController();
+  readonly #closed = new Trigger();
   readonly #outbox = new Outbox();
   readonly #wake = new Bell();
   readonly #changed = new Bell();
@@ -38,9 +39,11 @@ export class Reporter {
   #release: Call | undefined;
   #leaseTimer: NodeJS.Timeout | undefined;
   #saidHeld = false;
+  #endedUnderHandler = false;
 
   constructor(
     private readonly connection: Connection,
+    private readonly gatherer: ReportGatherer,
     private readonly job: Job,
     private readonly lease: Lease,
     private readonly stop: Stop,
@@ -75,6 +78,7 @@ export class Reporter {
       const error = new Error(
         "the handler reports faster than Weir stores: await job.log() and job.partial()",
       );
+      this.#endedUnderHandler = true;
       this.finish(failureLine(error));
       throw error;
     }
@@ -186,12 +190,12 @@ export class Reporter {
         const now = performance.now();
         this.#nextSendAt = Math.min(this.#outbox.dueAt(), sentAt + this.#beatMs);
         if (now < this.#nextSendAt) {
-          await this.#wake.wait(this.#nextSendAt - now, this.#closed.signal);
+          await this.#wake.wait(this.#nextSendAt - now, this.#closed);
           continue;
         }
         sentAt = now;
         const { lines, ends } = this.#outbox.take(now);
-        const accepted = await this.#deliver(lines);
+        const accepted = await this.#deliver(lines, ends && !this.#endedUnderHandler);
         if (accepted) this.#acknowledged = this.#outbox.taken;
         this.#changed.ring();
         if (ends || !accepted) {
@@ -200,7 +204,7 @@ export class Reporter {
         }
       }
     } catch (error) {
-      if (this.#closed.signal.aborted) return "closed";
+      if (this.#closed.aborted) return "closed";
       this.stop.set(lostJob(error) && error.code !== "lease_lost" ? "canceled" : "lease_lost");
       if (!lostJob(error)) this.onError(error);
       return "lost";
@@ -209,9 +213,9 @@ export class Reporter {
 
   // Weir stores a batch whole or not at all. If it refuses one, the lines before the bad one are still
   // stored, and the job fails with Weir's reason.
-  async #deliver(lines: string[]): Promise<boolean> {
+  async #deliver(lines: string[], freesSlot = false): Promise<boolean> {
     try {
-      await this.#post(lines);
+      await this.#post(lines, freesSlot);
       return true;
     } catch (error) {
       if (!refusesEvent(error) || lines.length === 0) throw error;
@@ -227,21 +231,26 @@ export class Reporter {
   }
 
   // A batch keeps its number until it is acknowledged, so a repeat is harmless.
-  async #post(lines: string[]): Promise<void> {
+  async #post(lines: string[], freesSlot = false): Promise<void> {
     const call = this.lease.report(lines, this.#batch + 1);
-    const { reply, sentAt } = await this.#persist<Receipt>(call);
+    const item = { json: this.lease.reportItem(lines, this.#batch + 1), freesSlot };
+    const { reply, sentAt } = await this.#persist<Receipt>(call, item);
     if (lines.length > 0) this.#batch++;
     this.lease.renewed.advance(sentAt);
     this.#accept(reply);
   }
 
-  async #persist<Reply>(call: Call): Promise<{ reply: Reply; sentAt: number }> {
-    const { signal } = this.#closed;
+  async #persist<Reply>(call: Call, item?: ReportItem): Promise<{ reply: Reply; sentAt: number }> {
+    const signal = this.#closed;
     const timeoutMs = Math.min(this.connection.timeoutMs, Math.max(this.lease.ms / 4, 5000));
+    const timed = { ...call, timeoutMs, signal };
     for (let failures = 1; ; failures++) {
       const sentAt = clock();
       try {
-        return { reply: await this.connection.once<Reply>({ ...call, timeoutMs, signal }), sentAt };
+        const reply = await (item
+          ? this.gatherer.once<Reply>(timed, item)
+          : this.connection.once<Reply>(timed));
+        return { reply, sentAt };
       } catch (error) {
         if (!isTransient(error)) throw error;
         const noRoom = error instanceof WeirError && (error.status === 429 || error.code === "store_full");

@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { setImmediate as nextTurn } from "node:timers/promises";
 
 import { toJson } from "../json.js";
-import { Bell } from "../waiting.js";
+import { Bell, type Signal } from "../waiting.js";
 import type { Checkpoints } from "./checkpoints.js";
 import { partialLine } from "./lines.js";
 import type { Reporter } from "./reporter.js";
@@ -75,7 +75,7 @@ export class Steps {
   }
 
   /** Waits until no step is running, and the handler has had a turn in which to start another. */
-  async idle(signal: AbortSignal): Promise<void> {
+  async idle(signal: Signal): Promise<void> {
     do {
       while (this.#running.size > 0) await this.#ended.wait(Infinity, signal);
       await nextTurn();

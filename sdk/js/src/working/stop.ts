@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 
-import { onAbort } from "../waiting.js";
+import { onAbort, Trigger, type Signal } from "../waiting.js";
 import { JobStopped, type StopReason } from "./outcomes.js";
 
 /**
@@ -8,36 +8,36 @@ import { JobStopped, type StopReason } from "./outcomes.js";
  * short, so neither its result nor its error counts.
  */
 export class Stop {
-  readonly #abort = new AbortController();
-  #listening = false;
-
-  constructor() {
-    setMaxListeners(0, this.signal); // A handler may have any number of waits under way.
-  }
+  readonly #trigger = new Trigger();
+  #reason: StopReason | undefined;
+  #handlers: AbortSignal | undefined;
 
   /** For the SDK's own waits. */
-  get signal(): AbortSignal {
-    return this.#abort.signal;
+  get signal(): Signal {
+    return this.#trigger;
   }
 
   get heard(): boolean {
-    return this.#listening && this.signal.aborted;
+    return this.#handlers !== undefined && this.#trigger.aborted;
   }
 
   /** Resolves if the job parks. Its handler is then left where it stands. */
   whenParked(): Promise<void> {
-    const parked = (): boolean => (this.signal.reason as JobStopped).reason === "parked";
-    return new Promise((resolve) => onAbort(this.signal, () => parked() && resolve()));
+    return new Promise((resolve) => onAbort(this.#trigger, () => this.#reason === "parked" && resolve()));
   }
 
   /** The signal, for the handler. */
   listen(): AbortSignal {
-    this.#listening = true;
-    return this.signal;
+    if (this.#handlers) return this.#handlers;
+    const abort = new AbortController();
+    setMaxListeners(0, abort.signal); // A handler may have any number of waits under way.
+    onAbort(this.#trigger, () => abort.abort(this.#trigger.reason));
+    return (this.#handlers = abort.signal);
   }
 
   /** Only the first reason counts. */
   set(reason: StopReason): void {
-    this.#abort.abort(new JobStopped(reason));
+    this.#reason ??= reason;
+    this.#trigger.abort(() => new JobStopped(reason));
   }
 }

@@ -1,14 +1,26 @@
 import { Worker } from "node:worker_threads";
 
 import type { Connection } from "../connection.js";
-import { clock, SharedTime, type Lease } from "./lease.js";
+import type { Claim } from "../types.js";
+import { clock, Lease, SharedTime } from "./lease.js";
 
-/** What the thread needs to renew a lease. A message without `lease` ends that. */
+/** What the thread needs to renew the leases of one claim. */
 export interface Guarded {
-  key: number;
-  lease?: { url: string; credential: string; job: string; token: string; ms: number; renewed: BigInt64Array };
-  /** Whether another worker could get the job. */
-  mayRunAgain?: boolean;
+  url: string;
+  credential: string;
+  /** Each with whether another worker could get the job. */
+  leases: [job: string, token: string, ms: number, mayRunAgain: boolean][];
+  /** Where each lease says when it was renewed and whether it has ended, which so needs no message. */
+  memory: BigInt64Array;
+}
+
+/** A claim, and its lease as the worker counts it. */
+export interface Held<Input = unknown> {
+  claim: Claim<Input>;
+  lease: Lease;
+  /** Resolves once the thread has been told of it. The handler must not start before. */
+  guarded: Promise<void>;
+  unguard: () => void;
 }
 
 const tickMs = 100;
@@ -16,29 +28,48 @@ const ticked = new SharedTime();
 let thread: Worker | undefined;
 let started = false;
 let ticker: NodeJS.Timeout | undefined;
-let guarded = 0;
-let lastKey = 0;
+let held = 0;
 
-/** Has a thread renew `lease` whenever this event loop is blocked, until the returned function is called. */
-export async function guard(
+/** Has a thread renew the leases whenever this event loop is blocked. `claimedAt` is when the claim was sent. */
+export function guard<Input>(
   connection: Connection,
-  { job, token, ms, renewed }: Lease,
-  mayRunAgain: boolean,
+  claims: Claim<Input>[],
+  claimedAt: number,
   onError: (error: unknown) => void,
-): Promise<() => void> {
+): Held<Input>[] {
+  if (claims.length === 0) return [];
   if (!started) start(onError);
-  const credential = await connection.credential().catch(() => undefined);
-  if (credential === undefined) return () => {};
-
-  const key = ++lastKey;
-  const lease = { url: connection.url, credential, job, token, ms, renewed: renewed.memory };
+  const memory = Lease.memoryFor(claims.length);
+  const leases: Guarded["leases"] = claims.map(({ job, lease, lease_ms }) => [
+    job.id,
+    lease,
+    lease_ms,
+    job.attempts !== 1,
+  ]);
+  const guarded = connection.credential().then(
+    (credential) =>
+      thread?.postMessage({ url: connection.url, credential, leases, memory } satisfies Guarded),
+    () => {},
+  );
   ticked.advance(clock());
-  if (guarded++ === 0) ticker = setInterval(() => ticked.advance(clock()), tickMs).unref();
-  thread?.postMessage({ key, lease, mayRunAgain } satisfies Guarded);
-  return () => {
-    thread?.postMessage({ key } satisfies Guarded);
-    if (--guarded === 0) clearInterval(ticker);
-  };
+  ticker ??= setInterval(tick, tickMs).unref();
+  held += claims.length;
+  return claims.map((claim, index) => {
+    const lease = Lease.at(memory, index, claim.job.id, claim.lease, claim.lease_ms);
+    lease.renewed.advance(claimedAt + (claim.waited_ms ?? 0));
+    const unguard = (): void => {
+      lease.end();
+      held--;
+    };
+    return { claim, lease, guarded, unguard };
+  });
+}
+
+function tick(): void {
+  ticked.advance(clock());
+  if (held > 0) return;
+  clearInterval(ticker);
+  ticker = undefined;
 }
 
 function start(onError: (error: unknown) => void): void {

@@ -1,13 +1,16 @@
 import { hostname } from "node:os";
+import { setImmediate as nextTurn } from "node:timers/promises";
 
 import { Connection, jobPath, typePath, type ConnectionOptions } from "../connection.js";
 import { isTransient, lostJob, messageOf, WeirError } from "../errors.js";
 import type { Claim, Declared, TypeOptions } from "../types.js";
 import { backoff, Bell, jitter, sleep } from "../waiting.js";
-import { Attempt } from "./attempt.js";
+import { Attempt, lastWaitMs } from "./attempt.js";
 import { clock } from "./lease.js";
+import { reportGatherer, type Refill, type ReportGatherer } from "./report-gatherer.js";
 import type { Handler } from "./running-job.js";
 import { stopOnSignals } from "./signals.js";
+import { guard, type Held } from "./watchdog.js";
 
 export interface WorkerOptions extends ConnectionOptions {
   /** How many jobs run at once. Default: 1. */
@@ -36,7 +39,6 @@ interface Claimed {
   claims: Claim[];
   /** The claimed types that Weir's store has lost. */
   undeclared?: string[];
-  sentAt: number;
 }
 
 /** Starts working jobs of `type`, and goes on through any outage until it is stopped. */
@@ -65,7 +67,9 @@ export async function attach<Input = unknown>(
         if (!again || !lostJob(error)) throw error;
       });
     if (!claim) return;
-    if ((await new Attempt(connection, claim, sentAt, handler, onError).outcome()) !== "released") return;
+    const [held] = guard(connection, [claim], sentAt, onError);
+    const attempt = new Attempt(connection, reportGatherer(connection), held!, handler, onError);
+    if ((await attempt.outcome()) !== "released") return;
   }
 }
 
@@ -73,12 +77,18 @@ export class Worker {
   /** Resolves once it has stopped. Rejects if Weir will not have it, or too many of its handlers never return. */
   readonly done: Promise<void>;
   readonly #connection: Connection;
+  readonly #gatherer: ReportGatherer;
+  readonly #name: string;
   readonly #concurrency: number;
   readonly #versions: readonly number[] | undefined;
   readonly #onError: (error: unknown, job?: string) => void;
   readonly #running = new Set<Attempt>();
   readonly #stopping = new AbortController();
   readonly #changed = new Bell();
+  /** The slots that claims under way may fill: the one that waits, and those that went with ends. */
+  readonly #asked = { waiting: 0, withEnds: 0 };
+  /** Whether the last claim got all that it asked for. */
+  #hasBacklog = false;
   #deadline = Infinity;
   #abandoned = 0;
   #failure: Error | undefined;
@@ -95,6 +105,8 @@ export class Worker {
     const version = options.declare?.version;
     this.#versions = checkedVersions(options.versions ?? (version === undefined ? undefined : [version]));
     this.#connection = new Connection(options);
+    this.#gatherer = reportGatherer(this.#connection, (freed) => this.#refill(freed));
+    this.#name = options.name ?? `${hostname()}:${process.pid}`;
     this.#onError = options.onError ?? printError;
     this.done = this.#run().finally(options.signals === false ? undefined : stopOnSignals(this));
   }
@@ -112,9 +124,7 @@ export class Worker {
     try {
       await this.#persist(() => this.#declare());
       for (;;) {
-        while (this.#running.size >= this.#concurrency) await this.#changed.wait(Infinity, signal);
-        const { claims, undeclared, sentAt } = await this.#persist(() => this.#claim());
-        for (const claim of claims) void this.#work(claim, sentAt);
+        const { claims, undeclared } = await this.#persist(() => this.#claim());
         if (undeclared?.includes(this.type)) await this.#persist(() => this.#declare());
         // A replica that is draining or overloaded answers at once, with nothing.
         if (claims.length === 0) await sleep(jitter(250), signal);
@@ -122,12 +132,24 @@ export class Worker {
     } catch (error) {
       if (!signal.aborted) throw error;
     } finally {
-      while (this.#running.size > 0 && performance.now() < this.#deadline) {
-        await this.#changed.wait(this.#deadline - performance.now());
-      }
-      await Promise.all([...this.#running].map((attempt) => attempt.giveBack()));
+      await this.#drain();
     }
     if (this.#failure) throw this.#failure;
+  }
+
+  async #drain(): Promise<void> {
+    this.#stopping.abort();
+    while (this.#running.size + this.#asked.withEnds > 0 && performance.now() < this.#deadline) {
+      await this.#changed.wait(this.#deadline - performance.now());
+    }
+    const unfinished = [...this.#running];
+    const giveBackLateJobs = async (): Promise<void> => {
+      const until = performance.now() + lastWaitMs;
+      while (this.#asked.withEnds > 0 && (await this.#changed.wait(until - performance.now())));
+      const late = [...this.#running].filter((attempt) => !unfinished.includes(attempt));
+      await Promise.all(late.map((attempt) => attempt.giveBack()));
+    };
+    await Promise.all([...unfinished.map((attempt) => attempt.giveBack()), giveBackLateJobs()]);
   }
 
   async #persist<T>(request: () => Promise<T>): Promise<T> {
@@ -159,24 +181,66 @@ export class Worker {
     }
   }
 
-  async #claim(): Promise<Claimed> {
-    const max = Math.min(this.#concurrency - this.#running.size, mostClaimed);
-    const worker = this.options.name ?? `${hostname()}:${process.pid}`;
-    const versions = this.#versions && { [this.type]: this.#versions };
-    const sentAt = clock();
-    const reply = await this.#connection.once<Omit<Claimed, "sentAt">>({
-      method: "POST",
-      path: "/v1/claims",
-      json: { types: [this.type], versions, max, wait_ms: claimWaitMs, worker },
-      timeoutMs: claimWaitMs + this.#connection.timeoutMs,
-      signal: this.#stopping.signal,
-    });
-    return { ...reply, sentAt };
+  get #free(): number {
+    return this.#concurrency - this.#running.size - this.#asked.waiting - this.#asked.withEnds;
   }
 
-  async #work(claim: Claim, sentAt: number): Promise<void> {
-    const onError = (error: unknown): void => this.#onError(error, claim.job.id);
-    const attempt = new Attempt(this.#connection, claim, sentAt, this.handler, onError);
+  #claimFor(max: number): object {
+    const versions = this.#versions && { [this.type]: this.#versions };
+    return { types: [this.type], versions, max, worker: this.#name };
+  }
+
+  /** Waits for free slots, and then for jobs to fill them. */
+  async #claim(): Promise<Claimed> {
+    const { signal } = this.#stopping;
+    while (this.#free <= 0) {
+      await this.#changed.wait(Infinity, signal);
+      await nextTurn(); // Slots that come free together are claimed for together.
+    }
+    const [max, sentAt] = [Math.min(this.#free, mostClaimed), clock()];
+    this.#asked.waiting = max;
+    try {
+      const claimed = await this.#connection.once<Claimed>({
+        method: "POST",
+        path: "/v1/claims",
+        json: { ...this.#claimFor(max), wait_ms: claimWaitMs },
+        timeoutMs: claimWaitMs + this.#connection.timeoutMs,
+        signal,
+      });
+      this.#start(claimed.claims, max, sentAt);
+      return claimed;
+    } finally {
+      this.#asked.waiting = 0;
+    }
+  }
+
+  /** Claims for the slots that some ends are freeing, unless a waiting claim shows that there is no work. */
+  #refill(freed: number): Refill | undefined {
+    if (this.#stopping.signal.aborted || (this.#asked.waiting > 0 && !this.#hasBacklog)) return undefined;
+    const [max, sentAt] = [Math.min(this.#free + freed, mostClaimed), clock()];
+    if (max <= 0) return undefined;
+    this.#asked.withEnds += max;
+    // If it fails, the next claim that goes alone says why.
+    const settle = (claims: Claim[] = []): void => {
+      this.#asked.withEnds -= max;
+      this.#start(claims, max, sentAt);
+      this.#changed.ring();
+    };
+    return {
+      claim: this.#claimFor(max),
+      resolve: (answer) => settle((answer?.body as Partial<Claimed> | undefined)?.claims),
+      reject: () => settle(),
+    };
+  }
+
+  #start(claims: Claim[], asked: number, sentAt: number): void {
+    this.#hasBacklog = claims.length === asked;
+    for (const held of guard(this.#connection, claims, sentAt, this.#onError)) void this.#work(held);
+  }
+
+  async #work(held: Held): Promise<void> {
+    const onError = (error: unknown): void => this.#onError(error, held.claim.job.id);
+    const attempt = new Attempt(this.#connection, this.#gatherer, held, this.handler, onError);
     this.#running.add(attempt);
     if (this.#stopping.signal.aborted) void attempt.giveBack();
     if ((await attempt.outcome()) === "abandoned") this.#abandon(attempt);

@@ -3,7 +3,6 @@ import { describe } from "node:test";
 import { assert, assertHas, eventually, range, sleep, unlimited } from "../support/index.mjs";
 import { inEachSdk } from "./sdks.mjs";
 
-const only = ["js"];
 const sizes = (proxy, list) => proxy.requests.map(({ bulk }) => bulk?.[list]?.length).filter(Boolean);
 const job = (input, fields) => ({ type: "demo", user: `user${input}`, input, ...fields });
 const submitAll = async (weir, inputs) =>
@@ -11,32 +10,28 @@ const submitAll = async (weir, inputs) =>
 const allEnd = (weir, ids) => Promise.all(ids.map((id) => weir.jobWhen(id, "completed")));
 
 describe("gathering", { concurrency: 2 }, () => {
-  inEachSdk(
-    "submits share a request, and each gets its own job or error",
-    { only },
-    async ({ weir, proxy, call }) => {
-      await weir.post("/v1/jobs", job("first"), { "idempotency-key": "used" });
-      const large = "x".repeat(20_000);
-      const jobs = range(0, 59).map((input) => job(input));
-      jobs[20].type = "unknown";
-      jobs[30] = job("second", { user: "userfirst", key: "used" });
-      jobs[40].input = large;
-      const expected = Object.assign(range(0, 59), {
-        20: "unknown_type",
-        30: "idempotency_mismatch",
-        40: large,
-      });
+  inEachSdk("submits share a request, and each gets its own job or error", async ({ weir, proxy, call }) => {
+    await weir.post("/v1/jobs", job("first"), { "idempotency-key": "used" });
+    const large = "x".repeat(20_000);
+    const jobs = range(0, 59).map((input) => job(input));
+    jobs[20].type = "unknown";
+    jobs[30] = job("second", { user: "userfirst", key: "used" });
+    jobs[40].input = large;
+    const expected = Object.assign(range(0, 59), {
+      20: "unknown_type",
+      30: "idempotency_mismatch",
+      40: large,
+    });
 
-      assert.deepEqual((await call("together", { jobs }).outcome()).value, expected);
-      assert.ok(Math.max(...sizes(proxy, "jobs")) > 1);
-      assertHas(
-        proxy.requests.find(({ body }) => body.includes(large)),
-        { path: "/v1/jobs" },
-      );
-    },
-  );
+    assert.deepEqual((await call("together", { jobs }).outcome()).value, expected);
+    assert.ok(Math.max(...sizes(proxy, "jobs")) > 1);
+    assertHas(
+      proxy.requests.find(({ body }) => body.includes(large)),
+      { path: "/v1/jobs" },
+    );
+  });
 
-  inEachSdk("an item that spoils the shared request fails alone", { only }, async ({ proxy, call }) => {
+  inEachSdk("an item that spoils the shared request fails alone", async ({ proxy, call }) => {
     const deep = JSON.parse("[".repeat(200) + "]".repeat(200));
     const jobs = range(0, 59).map((input) => job(input, input % 2 && { input: deep }));
     const expected = range(0, 59).map((input) => (input % 2 ? "too_deep" : input));
@@ -44,21 +39,17 @@ describe("gathering", { concurrency: 2 }, () => {
     assert.ok(proxy.requests.some(({ bulk, status }) => bulk && status === 400));
   });
 
-  inEachSdk(
-    "submits whose shared reply is lost make one job each",
-    { only },
-    async ({ weir, proxy, call }) => {
-      proxy.loseReplyTo(({ bulk }) => bulk);
-      const jobs = range(0, 39).map((input) => job(input));
-      assert.deepEqual((await call("together", { jobs }).outcome()).value, range(0, 39));
-      assert.ok(sizes(proxy, "jobs").length > 0);
-      assert.equal((await weir.jobs({ limit: 100 })).length, 40);
-    },
-  );
+  inEachSdk("submits whose shared reply is lost make one job each", async ({ weir, proxy, call }) => {
+    proxy.loseReplyTo(({ bulk }) => bulk);
+    const jobs = range(0, 39).map((input) => job(input));
+    assert.deepEqual((await call("together", { jobs }).outcome()).value, range(0, 39));
+    assert.ok(sizes(proxy, "jobs").length > 0);
+    assert.equal((await weir.jobs({ limit: 100 })).length, 40);
+  });
 
   inEachSdk(
     "a worker ends jobs together and claims with their ends, and a refused end fails only its job",
-    { only, settings: { ...unlimited, "limits.event_bytes": "1KiB" } },
+    { settings: { ...unlimited, "limits.event_bytes": "1KiB" } },
     async ({ weir, proxy, work }) => {
       const ids = await submitAll(weir, range(0, 59));
       const [bad] = await submitAll(weir, ["x".repeat(2000)]);
@@ -79,7 +70,7 @@ describe("gathering", { concurrency: 2 }, () => {
 
   inEachSdk(
     "a lost reply to ends and a claim loses no end, and starts no job twice",
-    { only, settings: unlimited, types: { demo: { lease_ms: 4000 } } },
+    { settings: unlimited, types: { demo: { lease_ms: 4000 } } },
     async ({ weir, proxy, work }) => {
       const ids = await submitAll(weir, range(0, 19));
       proxy.loseReplyTo(({ bulk }) => bulk?.claim);
@@ -99,7 +90,6 @@ describe("gathering", { concurrency: 2 }, () => {
 
   inEachSdk(
     "a worker that is stopped gives back the jobs that come with its last ends",
-    { only },
     async ({ weir, proxy, work }) => {
       const ids = await submitAll(weir, [0]);
       ids.push(...(await submitAll(weir, [1])));

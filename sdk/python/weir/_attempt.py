@@ -7,28 +7,29 @@ from typing import Any
 
 from ._connection import Call, Connection, job_path
 from ._errors import JobStopped, NetworkError, Retry, WeirError, lost_job
+from ._gatherer import Gatherer
 from ._lease import Lease
 from ._lines import event_line, failure_line
-from ._reporter import Reporter, log
+from ._reporter import Reporter, log, wrap_reports
 from ._running import RunningJob
 from ._stop import Stop
 from ._types import Claim
 
 _ABANDON_AFTER = 5.0
 # With the default grace, a stop and a release fit in the 30 s that orchestrators allow.
-_LAST_WAIT = 2.0
+LAST_WAIT = 2.0
 
 
 class Attempt:
     """One claimed job, from the start of its handler until both the handler and the lease have ended."""
 
-    def __init__(self, connection: Connection, claim: Any, claimed_at: float) -> None:
+    def __init__(self, connection: Connection, gatherer: Gatherer, claim: Any, claimed_at: float) -> None:
         claimed = Claim.from_json(claim)
         self.job = claimed.job
         began = claimed_at + claim.get("waited_ms", 0) / 1000
         self.lease = Lease(self.job.id, claim["lease"], claim["lease_ms"] / 1000, began)
         self.stop = Stop()
-        self.reporter = Reporter(connection, claimed, self.lease, self.stop)
+        self.reporter = Reporter(connection, gatherer, claimed, self.lease, self.stop)
         self.started = False
         self.returned = threading.Event()
         self.ended = threading.Event()
@@ -75,11 +76,11 @@ class Attempt:
     def give_back(self) -> None:
         """For a worker that is leaving: stops the handler, waits a moment for it, and gives the job back."""
         self.reporter.stop_handler("released")
-        if self.ended.wait(_LAST_WAIT):
+        if self.ended.wait(LAST_WAIT):
             return
         self.reporter.close()
         # A lost job is not released while its handler runs on: its next attempt then waits for the lease.
-        if self.reporter.join(_LAST_WAIT) in ("closed", None):
+        if self.reporter.join(LAST_WAIT) in ("closed", None):
             self._release()
 
     def _release(self) -> None:
@@ -89,7 +90,7 @@ class Attempt:
                 return
             self._released = True
             call = self.lease.release(self.started)
-            call.timeout = _LAST_WAIT
+            call.timeout = LAST_WAIT
             try:
                 self._connection.once(call)
             except (WeirError, NetworkError) as error:
@@ -107,7 +108,8 @@ def attach(job_id: str, *, url: str | None = None, key: str | None = None) -> It
     """
     connection = Connection(url, key)
     claimed_at, process = time.monotonic(), os.getpid()
-    attempt = Attempt(connection, connection.send(Call("POST", f"{job_path(job_id)}/claim")), claimed_at)
+    claim = connection.send(Call("POST", f"{job_path(job_id)}/claim"))
+    attempt = Attempt(connection, Gatherer(connection, wrap_reports), claim, claimed_at)
     job = RunningJob(attempt.reporter)
     leaving = False
     try:

@@ -1,4 +1,5 @@
 import math
+import re
 import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,9 +7,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, cast
 
-from ._connection import Call, Connection, Token, given, job_path, schedule_path, type_path
+from ._connection import Call, Connection, Token, encode, given, job_path, schedule_path, type_path
 from ._errors import JobError, WeirError
 from ._files import FileData, FilePath, file_path, save_file, send_file
+from ._gatherer import Envelope, Gatherer, result_of
 from ._job_type import Backoff, JobType, Rate
 from ._times import Duration, milliseconds, timestamp
 from ._types import Claim, Job, Overlap, Priority, Schedule, Status, Upload
@@ -40,6 +42,7 @@ class Client:
         stream_again: float = 5,
     ) -> None:
         self._connection = Connection(url, token or key, timeout, retry_for)
+        self._submits = Gatherer(self._connection, _wrap_submits)
         self._ready_timeout = ready_timeout
         self._stream_again = stream_again
 
@@ -71,8 +74,7 @@ class Client:
         body |= given(concurrency_key=concurrency_key, unique_key=unique_key) | _start(run_at, delay)
         if files:
             body["files"] = dict(files)
-        headers = {"Idempotency-Key": idempotency_key or str(uuid.uuid4())}
-        return Job.from_json(self._connection.send(Call("POST", "/v1/jobs", body, headers=headers)))
+        return Job.from_json(self._submit(encode(body), idempotency_key or str(uuid.uuid4())))
 
     def submit_all(self, submissions: Iterable[Mapping[str, Any]]) -> list[Job | WeirError]:
         """Many submissions, each with `submit`'s arguments, to a request. Gives each job, or its refusal."""
@@ -247,14 +249,20 @@ class Client:
             if error.code != "not_found":
                 raise
 
+    def _submit(self, body: bytes, key: str) -> Any:
+        headers = {"Content-Type": "application/json", "Idempotency-Key": key}
+        call = Call("POST", "/v1/jobs", headers=headers, body=body)
+        # The bulk route takes no token, and a header spells any other key differently.
+        if not (self._connection.has_key and isinstance(key, str) and re.fullmatch("[!-~]+", key)):
+            return self._connection.send(call)
+        item = b'%b,"idempotency_key":%b}' % (body[:-1], encode(key))
+        return self._connection.retrying(lambda: self._submits.once(call, item), call.interrupt)
+
     def _send_in_bulk(self, kind: str, items: list[dict[str, Any]]) -> list[dict[str, Any] | WeirError]:
         replies: list[dict[str, Any] | WeirError] = []
         for first in range(0, len(items), _MOST_IN_REQUEST):
             call = Call("POST", f"/v1/bulk/{kind}", {kind: items[first : first + _MOST_IN_REQUEST]})
-            for result in self._connection.send(call)["results"]:
-                status, body = result["status"], result["body"]
-                wait = body["retry_after_ms"] / 1000 if "retry_after_ms" in body else None
-                replies.append(body if status < 400 else WeirError(status, body, wait))
+            replies += map(result_of, self._connection.send(call)["results"])
         return replies
 
     def _result(self, job_id: str, timeout: float, interrupt: Interrupt) -> Any:
@@ -276,3 +284,7 @@ class Client:
 
 def _start(run_at: datetime | str | None, delay: Duration | None) -> dict[str, Any]:
     return given(run_at=timestamp(run_at, "run_at"), delay_ms=milliseconds(delay, "delay"))
+
+
+def _wrap_submits(items: bytes, _freed: int) -> Envelope:
+    return Envelope("/v1/bulk/jobs", b'{"backlog":false,"jobs":%b}' % items)

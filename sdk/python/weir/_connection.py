@@ -91,6 +91,8 @@ class Connection:
         self.timeout = timeout
         self._retry_for = retry_for
         self._source = source
+        # A token is a JWT, whose first part is a JSON object in base64.
+        self.has_key = isinstance(source, str) and not source.strip().startswith("eyJ")
         self._token: str | None = None
         self._idle: list[tuple[http.client.HTTPConnection, float, int]] = []
         weakref.finalize(self, _close_all, self._idle)
@@ -100,15 +102,20 @@ class Connection:
 
     def send(self, call: Call, retry_for: float | None = None) -> Any:
         """Only for calls that are safe to repeat."""
+        return self.retrying(lambda: self.once(call), call.interrupt, retry_for)
+
+    def retrying(
+        self, attempt: Callable[[], Any], interrupt: Interrupt, retry_for: float | None = None
+    ) -> Any:
         deadline = time.monotonic() + (self._retry_for if retry_for is None else retry_for)
         for failures in itertools.count(1):
             try:
-                return self.once(call)
+                return attempt()
             except (WeirError, NetworkError) as error:
                 delay = backoff(failures, error)
                 if not _clears_soon(error) or time.monotonic() + delay > deadline:
                     raise
-            call.interrupt.sleep(delay)
+            interrupt.sleep(delay)
 
     def once(self, call: Call) -> Any:
         with self.open(call) as reply:

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from ._connection import Call, job_path
+from ._connection import Call, encode, given, job_path
 
 # Cancels and answers arrive in the replies to reports, so heartbeats are more frequent than the lease needs.
 _IDLE_BEAT = 2.0
@@ -31,6 +31,11 @@ class Lease:
         if lines:
             headers["Weir-Batch"] = str(batch)
         return Call("POST", f"{job_path(self.job)}/events", headers=headers, body=b"".join(lines))
+
+    def report_item(self, lines: list[bytes], batch: int) -> bytes:
+        """The same as an item of a bulk request."""
+        head = encode(given(job=self.job, lease=self.token, batch=batch if lines else None))
+        return b'%b,"events":[%b]}' % (head[:-1], b"".join(lines)[:-1].replace(b"\n", b","))
 
     def release(self, started: bool) -> Call:
         body = None if started else {"started": False}

@@ -3,11 +3,13 @@ import os
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, Literal
 
 from ._connection import Call, Connection
 from ._errors import JobStopped, NetworkError, WeirError, is_transient, lost_job
+from ._gatherer import Envelope, Gatherer
 from ._lease import Lease
 from ._lines import failure_line
 from ._outbox import Outbox, Progress
@@ -25,6 +27,10 @@ _ROOM_BYTES = 1024 * 1024
 _ASKING_BEAT = 0.25
 
 
+def wrap_reports(items: bytes, _freed: int = 0) -> Envelope:
+    return Envelope("/v1/bulk/reports", b'{"reports":%b}' % items)
+
+
 class Reporter:
     """Sends one attempt's events in numbered batches, and keeps its lease alive.
 
@@ -32,7 +38,9 @@ class Reporter:
     has been stopped for want of a renewal, since the lease may outlast an outage of Weir.
     """
 
-    def __init__(self, connection: Connection, claim: Claim, lease: Lease, stop: Stop) -> None:
+    def __init__(
+        self, connection: Connection, gatherer: Gatherer, claim: Claim, lease: Lease, stop: Stop
+    ) -> None:
         self.claim = claim
         self.job = claim.job
         self.stop = stop
@@ -44,6 +52,7 @@ class Reporter:
         self._said_held = False
         self._process = os.getpid()
         self.connection = connection
+        self._gatherer = gatherer
         self._answers = {
             asked["key"]: asked.get("answer") for asked in self.job.questions if asked["answered"]
         }
@@ -204,10 +213,11 @@ class Reporter:
         while True:
             batch = self._next_batch()
             if isinstance(batch, Call):
-                self._persist(batch)
+                self._persist(batch, self.connection.once)
                 return "released", "released"
             lines, ends = batch
-            if not self._deliver(lines):
+            # A handler that parks has yet to unwind.
+            if not self._deliver(lines, frees_slot=ends and self._ending == "ended"):
                 return "reported", "ended"
             with self._changed:
                 self._resolve_through(self._outbox.taken)
@@ -228,10 +238,10 @@ class Reporter:
                     return self._outbox.take(now)
                 self._changed.wait(self._next_send_at - now)
 
-    def _deliver(self, lines: list[bytes]) -> bool:
+    def _deliver(self, lines: list[bytes], frees_slot: bool = False) -> bool:
         """If Weir refuses a batch, the lines before the bad one are still stored, and the job fails."""
         try:
-            self._post(lines)
+            self._post(lines, frees_slot)
             return True
         except WeirError as error:
             if not lines or not (error.status in (400, 413, 422) or error.code == "unknown_type"):
@@ -244,12 +254,13 @@ class Reporter:
             self._post([failure_line(ValueError(message))])
             return False
 
-    def _post(self, lines: list[bytes]) -> None:
+    def _post(self, lines: list[bytes], frees_slot: bool = False) -> None:
         """A batch keeps its number until it is acknowledged, so a repeat is harmless."""
-        self._accept(*self._persist(self.lease.report(lines, self._batch + 1)))
+        call, item = self.lease.report(lines, self._batch + 1), self.lease.report_item(lines, self._batch + 1)
+        self._accept(*self._persist(call, lambda call: self._gatherer.once(call, item, frees_slot)))
         self._batch += bool(lines)
 
-    def _persist(self, call: Call) -> tuple[Any, float]:
+    def _persist(self, call: Call, send: Callable[[Call], Any]) -> tuple[Any, float]:
         """Gives Weir's reply, and when the request that got it was sent."""
         call.timeout = min(self.connection.timeout, max(self.lease.seconds / 4, 5))
         call.interrupt = self._closed
@@ -257,7 +268,7 @@ class Reporter:
         while True:
             sent_at = time.monotonic()
             try:
-                return self.connection.once(call), sent_at
+                return send(call), sent_at
             except (WeirError, NetworkError) as error:
                 if not is_transient(error):
                     raise

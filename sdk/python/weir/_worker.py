@@ -11,11 +11,12 @@ from concurrent.futures import Future
 from contextlib import closing, suppress
 from typing import Any
 
-from ._attempt import Attempt
-from ._connection import Call, Connection, type_path
+from ._attempt import LAST_WAIT, Attempt
+from ._connection import Call, Connection, encode, type_path
 from ._errors import Fail, JobStopped, NetworkError, Retry, WeirError, is_transient
+from ._gatherer import Envelope, Gatherer, Outcome
 from ._job_type import TypeDefinition
-from ._reporter import log
+from ._reporter import log, wrap_reports
 from ._running import AsyncRunningJob, RunningJob
 from ._signals import calling_on_signals
 from ._waiting import Interrupt, Interrupted, backoff, in_thread, jitter
@@ -57,6 +58,7 @@ class Worker:
         self._handler: Callable[[Any], Any] = handler
         self._is_async = any(map(inspect.iscoroutinefunction, (handler, getattr(handler, "__call__"))))
         self._connection = Connection(url, key)
+        self._reports = Gatherer(self._connection, self._wrap_reports)
         self._concurrency = concurrency
         self._definition = declare
         self._version: int = declare.get("version", 1) if declare else 1
@@ -67,6 +69,9 @@ class Worker:
         self._grace = grace
         self._loop: asyncio.AbstractEventLoop | None = None
         self._running: set[Attempt] = set()
+        # The slots that claims under way may fill, and whether the last got all that it asked for.
+        self._asked_waiting = self._asked_with_ends = 0
+        self._has_backlog = False
         self._abandoned: list[Attempt] = []
         self._failure: str | None = None
         self._owns_process = False
@@ -133,12 +138,15 @@ class Worker:
 
     def _drain(self) -> None:
         with self._changed:
-            while self._running and (left := self._deadline - time.monotonic()) > 0:
+            while self._running or self._asked_with_ends:
+                if (left := self._deadline - time.monotonic()) <= 0:
+                    break
                 self._changed.wait(min(left, 60))
             unfinished = list(self._running)
-        releases = [threading.Thread(target=attempt.give_back) for attempt in unfinished]
-        for release in releases:
-            release.start()
+        releases = [_give_back(attempt) for attempt in unfinished]
+        with self._changed:
+            self._changed.wait_for(lambda: not self._asked_with_ends, LAST_WAIT)
+            releases += [_give_back(late) for late in self._running.difference(unfinished)]
         for release in releases:
             release.join()
 
@@ -192,28 +200,63 @@ class Worker:
                 self._version,
             )
 
+    @property
+    def _free(self) -> int:
+        return self._concurrency - len(self._running) - self._asked_waiting - self._asked_with_ends
+
+    def _claim_for(self, slots: int) -> dict[str, Any]:
+        versions = {self._type: self._versions}
+        return {"types": [self._type], "versions": versions, "max": slots, "worker": self._name}
+
     def _claim(self) -> None:
         with self._changed:
-            while len(self._running) >= self._concurrency:
+            while self._free <= 0:
                 self._stopping.check()
                 self._changed.wait()
-            free = min(self._concurrency - len(self._running), _MOST_CLAIMED)
-        body = {"types": [self._type], "max": free, "wait_ms": _CLAIM_WAIT * 1000, "worker": self._name}
-        body["versions"] = {self._type: self._versions}
+            slots = self._asked_waiting = min(self._free, _MOST_CLAIMED)
+        body = self._claim_for(slots) | {"wait_ms": _CLAIM_WAIT * 1000}
         call = Call("POST", "/v1/claims", body, timeout=_CLAIM_WAIT + self._connection.timeout)
         reply, sent_at = self._persist(call)
-        for claim in reply["claims"]:
-            attempt = Attempt(self._connection, claim, sent_at)
+        self._start(reply["claims"], slots, sent_at)
+        with self._changed:
+            self._asked_waiting = 0
+        if self._type in reply.get("undeclared", ()):
+            self._declare()
+        if not reply["claims"]:
+            self._stopping.sleep(jitter(0.25))  # A replica that is draining or overloaded answers at once.
+
+    def _wrap_reports(self, items: bytes, freed: int) -> Envelope:
+        """Claims for the slots that the reports free, unless a waiting claim shows that there is no work."""
+        with self._changed:
+            slots, sent_at = min(self._free + freed, _MOST_CLAIMED), time.monotonic()
+            is_idle = self._asked_waiting > 0 and not self._has_backlog
+            if not freed or slots <= 0 or is_idle or self._stopping.event.is_set():
+                return wrap_reports(items)
+            self._asked_with_ends += slots
+
+        def settle(outcome: Outcome) -> None:
+            # If it failed, the next claim that goes alone says why.
+            claims = outcome["body"].get("claims", []) if isinstance(outcome, dict) else []
+            try:
+                self._start(claims, slots, sent_at)
+            finally:
+                with self._changed:
+                    self._asked_with_ends -= slots
+                    self._changed.notify_all()
+
+        body = b'{"reports":%b,"claim":%b}' % (items, encode(self._claim_for(slots)))
+        return Envelope("/v1/bulk/reports", body, settle)
+
+    def _start(self, claims: list[Any], asked: int, sent_at: float) -> None:
+        self._has_backlog = len(claims) == asked
+        for claim in claims:
+            attempt = Attempt(self._connection, self._reports, claim, sent_at)
             if self._stopping.event.is_set():
                 attempt.reporter.stop_handler("released")
             with self._changed:
                 self._running.add(attempt)
             for task in (self._supervise, self._work):
                 threading.Thread(target=task, args=[attempt], daemon=True).start()
-        if self._type in reply.get("undeclared", ()):
-            self._declare()
-        if not reply["claims"]:
-            self._stopping.sleep(jitter(0.25))  # A replica that is draining or overloaded answers at once.
 
     def _supervise(self, attempt: Attempt) -> None:
         if not attempt.supervise():
@@ -294,6 +337,12 @@ class Worker:
             attempt.stop.check()
         with attempt.stop.interrupt.calling(lambda: self._call_in_loop(cancel)):
             return outcome.result()
+
+
+def _give_back(attempt: Attempt) -> threading.Thread:
+    release = threading.Thread(target=attempt.give_back)
+    release.start()
+    return release
 
 
 def _exit_now(code: int) -> None:

@@ -7,11 +7,21 @@ import weir
 from common import bulk_summary, completions, make_client, options, show, show_error, show_state
 
 
+async def input_or_code(client, job):
+    try:
+        given = {"user": job["user"], "idempotency_key": job.get("key")}
+        return (await client.submit(job["type"], job["input"], **given)).input
+    except weir.WeirError as error:
+        return error.code
+
+
 async def call(client, job):
     match options["method"]:
         case "submit":
             given = {"user": "alice", "idempotency_key": options.get("idempotencyKey")}
             return (await client.submit(options["type"], options.get("input"), **given)).id
+        case "together":
+            return await asyncio.gather(*(input_or_code(client, each) for each in options["jobs"]))
         case "result":
             return await client.result(job)
         case "cancel":

@@ -108,6 +108,11 @@ async def unsendable(job):
     return {"value": UNSENDABLE[job.input]}
 
 
+async def brief(job):
+    show(ran=job.id)
+    return job.input
+
+
 async def redo(job):
     await job.partial("found")
     return await job.ask("go", "Go on?", park=True)

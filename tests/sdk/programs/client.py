@@ -1,8 +1,26 @@
 """Makes one call of the client, and prints what comes of it."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 
+import weir
 from common import bulk_summary, completions, make_client, options, show, show_error, show_state
+
+
+def together(client, jobs):
+    start = threading.Barrier(len(jobs))
+
+    def submit(job):
+        start.wait()
+        try:
+            given = {"user": job["user"], "idempotency_key": job.get("key")}
+            return client.submit(job["type"], job["input"], **given).input
+        except weir.WeirError as error:
+            return error.code
+
+    with ThreadPoolExecutor(len(jobs)) as threads:
+        return list(threads.map(submit, jobs))
 
 
 def call(client, job):
@@ -10,6 +28,8 @@ def call(client, job):
         case "submit":
             key = options.get("idempotencyKey")
             return client.submit(options["type"], options.get("input"), user="alice", idempotency_key=key).id
+        case "together":
+            return together(client, options["jobs"])
         case "result":
             return client.result(job)
         case "cancel":

@@ -95,6 +95,11 @@ def unsendable(job):
     return {"value": UNSENDABLE[job.input]}
 
 
+def brief(job):
+    show(ran=job.id)
+    return job.input
+
+
 def redo(job):
     job.partial("found")
     return job.ask("go", "Go on?", park=True)

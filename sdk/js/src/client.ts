@@ -107,8 +107,8 @@ export class Weir {
   }
 
   async submit<Input>(type: string, input?: Input, options: SubmitOptions = {}): Promise<Job<Input>> {
-    const { idempotencyKey = randomKey(), remember, signal, ...fields } = options;
-    const body = submitBody({ type, input, ...fields });
+    const { idempotencyKey = randomKey(), remember, signal } = options;
+    const body = submitBody({ type, input }, options);
     const job = await this.#submitter.send<Job<Input>>(body, idempotencyKey, signal);
     if (remember !== undefined) this.remember(remember, job.id);
     return job;
@@ -116,10 +116,9 @@ export class Weir {
 
   /** For a back end: many submissions to a request. Gives each one's job, or its refusal. */
   submitAll(submissions: readonly Submission[]): Promise<(Job | WeirError)[]> {
-    const items = submissions.map(({ idempotencyKey = randomKey(), ...fields }) => ({
-      ...submitBody(fields),
-      idempotency_key: idempotencyKey,
-    }));
+    const items = submissions.map((each) =>
+      submitBody({ idempotency_key: each.idempotencyKey ?? randomKey() }, each),
+    );
     return sendInBulk(this.#connection, "jobs", items);
   }
 
@@ -316,14 +315,23 @@ export class Weir {
   }
 }
 
-function submitBody({ runAt, delayMs, concurrencyKey, uniqueKey, ...fields }: Submission): SubmitBody {
-  return {
-    ...fields,
-    run_at: runAt,
-    delay_ms: delayMs,
-    concurrency_key: concurrencyKey,
-    unique_key: uniqueKey,
-  };
+/** What the API calls each option that it spells differently, or null if the option is the SDK's own. */
+const fieldNames = new Map([
+  ["runAt", "run_at"],
+  ["delayMs", "delay_ms"],
+  ["concurrencyKey", "concurrency_key"],
+  ["uniqueKey", "unique_key"],
+  ["idempotencyKey", null],
+  ["remember", null],
+  ["signal", null],
+]);
+
+function submitBody(body: SubmitBody, options: SubmitOptions): SubmitBody {
+  for (const [option, value] of Object.entries(options)) {
+    const field = fieldNames.get(option);
+    if (field !== null) body[field ?? option] = value;
+  }
+  return body;
 }
 
 // crypto.randomUUID is missing from pages served over plain HTTP.

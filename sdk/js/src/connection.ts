@@ -15,7 +15,7 @@ export interface ConnectionOptions {
   timeoutMs?: number;
   /** How long a call keeps trying while Weir is unreachable or busy. Default: 15 s. */
   retryMs?: number;
-  /** Every request goes through it. Default: `fetch`, or in Node the cheaper `node:http` for a POST. */
+  /** Requests go through it. Default: `fetch`, or in Node the cheaper `node:http` for JSON. */
   fetch?: typeof fetch;
 }
 
@@ -82,11 +82,11 @@ export class Connection {
   }
 
   /** Sends a request, with a new token if the old one is refused. The caller closes the exchange. */
-  async open(call: Call): Promise<Exchange> {
+  async open(call: Call, { keptWhole = false } = {}): Promise<Exchange> {
     const used = this.credential();
     const credential = await used;
     try {
-      return await this.#open(call, credential);
+      return await this.#open(call, keptWhole, credential);
     } catch (error) {
       // A browser shows a 401 that lacks CORS headers as a network error.
       const lapsed =
@@ -94,12 +94,12 @@ export class Connection {
       const refused = error instanceof WeirError && error.status === 401;
       if ((lapsed || refused) && this.#current === used) this.expireToken();
       if (!refused || typeof this.#source === "string") throw error;
-      return this.#open(call, await this.credential());
+      return this.#open(call, keptWhole, await this.credential());
     }
   }
 
   async once<T>(call: Call): Promise<T> {
-    const exchange = await this.open(call);
+    const exchange = await this.open(call, { keptWhole: true });
     try {
       return exchange.parse<T>((await exchange.text()) || "null");
     } finally {
@@ -129,7 +129,7 @@ export class Connection {
     return (typeof this.#source === "string" ? this.#source : await this.#source()).trim();
   }
 
-  async #open(call: Call, credential: string): Promise<Exchange> {
+  async #open(call: Call, keptWhole: boolean, credential: string): Promise<Exchange> {
     const url = new URL(this.url + call.path);
     for (const [name, value] of Object.entries(call.query ?? {})) {
       if (value !== undefined) url.searchParams.set(name, String(value));
@@ -144,7 +144,7 @@ export class Connection {
     const request = { url, method: call.method, headers, body };
     const exchange = new Exchange(request, call.timeoutMs ?? this.timeoutMs, call.signal);
     try {
-      await exchange.start(this.#fetch);
+      await exchange.start(keptWhole, this.#fetch);
       return exchange;
     } catch (error) {
       exchange.close();

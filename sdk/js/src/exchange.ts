@@ -27,10 +27,11 @@ export class Exchange {
     return this.#head?.header("content-length") === undefined;
   }
 
-  async start(ownFetch: typeof fetch | undefined): Promise<void> {
-    const { method, body = "" } = this.request;
+  /** A reply that will be `keptWhole` needs no backpressure. */
+  async start(keptWhole: boolean, ownFetch: typeof fetch | undefined): Promise<void> {
+    const { body = "" } = this.request;
     this.#throwIfAborted();
-    if (method === "POST" && typeof body === "string" && !ownFetch && NodeWire.isUsable) {
+    if (keptWhole && typeof body === "string" && !ownFetch && NodeWire.isUsable) {
       this.#wire = new NodeWire(this.request, body);
       this.#head = await this.#guard(this.#wire.head);
     }

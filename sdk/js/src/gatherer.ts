@@ -86,14 +86,15 @@ export class Gatherer<Each extends Item = Item> {
     const leave = (): void => void (--listening === 0 && deserted.abort());
     const unlinks = members.map(({ call }) => onAbort(call.signal, leave));
     try {
-      const exchange = await this.connection.open({
+      const request: Call = {
         method: "POST",
         path,
         headers: { accept: "application/x-ndjson", "content-type": "application/json" },
         body,
         timeoutMs: Math.min(...members.map(({ call }) => call.timeoutMs ?? this.connection.timeoutMs)),
         signal: deserted,
-      });
+      };
+      const exchange = await this.connection.open(request, { keptWhole: true });
       try {
         for await (const lines of exchange.lines()) {
           for (const line of lines) {

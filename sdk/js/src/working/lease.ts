@@ -89,12 +89,9 @@ export class Lease {
 
   /** The same as an item of a bulk request. */
   reportItem(lines: string[], batch: number): string {
-    const head = JSON.stringify({
-      job: this.job,
-      lease: this.token,
-      batch: lines.length > 0 ? batch : undefined,
-    });
-    return `${head.slice(0, -1)},"events":[${lines.join().replaceAll("\n", ",")}]}`;
+    const number = lines.length > 0 ? `"batch":${batch},` : "";
+    const events = lines.join().replaceAll("\n", ",");
+    return `{"job":${JSON.stringify(this.job)},"lease":${JSON.stringify(this.token)},${number}"events":[${events}]}`;
   }
 
   release(started: boolean): Call {

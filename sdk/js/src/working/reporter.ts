@@ -243,7 +243,7 @@ export class Reporter {
   async #persist<Reply>(call: Call, item?: ReportItem): Promise<{ reply: Reply; sentAt: number }> {
     const signal = this.#closed;
     const timeoutMs = Math.min(this.connection.timeoutMs, Math.max(this.lease.ms / 4, 5000));
-    const timed = { ...call, timeoutMs, signal };
+    const timed = Object.assign(call, { timeoutMs, signal });
     for (let failures = 1; ; failures++) {
       const sentAt = clock();
       try {

@@ -42,8 +42,8 @@ export class RunningJob<Input = unknown> {
   readonly #reporter: Reporter;
   readonly #stop: Stop;
   readonly #files: JobFiles;
-  readonly #steps: Steps;
-  readonly #waits: Waits;
+  readonly #claim: Claim<Input>;
+  #longWork: { steps: Steps; waits: Waits } | undefined;
 
   constructor(claim: Claim<Input>, reporter: Reporter, stop: Stop, files: JobFiles) {
     const record = (this.record = claim.job);
@@ -57,9 +57,7 @@ export class RunningJob<Input = unknown> {
     this.#reporter = reporter;
     this.#stop = stop;
     this.#files = files;
-    const checkpoints = new Checkpoints(claim.checkpoints, new SentResults(claim.notes as Note[]));
-    this.#steps = new Steps(checkpoints, reporter);
-    this.#waits = new Waits(claim.children, checkpoints, this.#steps, reporter, stop);
+    this.#claim = claim;
   }
 
   /** Aborted when the job is canceled or times out, its lease is about to run out, or the worker gives it back. */
@@ -144,6 +142,22 @@ export class RunningJob<Input = unknown> {
   /** Asks the job's user. A key that has been answered, in any attempt, gives its answer at once. */
   ask<Answer = unknown>(key: string, options: AskOptions): Promise<Answer> {
     return forHandler(this.#ask(key, options)) as Promise<Answer>;
+  }
+
+  get #steps(): Steps {
+    return (this.#longWork ??= this.#beginLongWork()).steps;
+  }
+
+  get #waits(): Waits {
+    return (this.#longWork ??= this.#beginLongWork()).waits;
+  }
+
+  // A short job needs none of this.
+  #beginLongWork(): { steps: Steps; waits: Waits } {
+    const { checkpoints: values, notes, children } = this.#claim;
+    const checkpoints = new Checkpoints(values, new SentResults(notes as Note[]));
+    const steps = new Steps(checkpoints, this.#reporter);
+    return { steps, waits: new Waits(children, checkpoints, steps, this.#reporter, this.#stop) };
   }
 
   async #ask(key: string, { timeoutMs, ...options }: AskOptions): Promise<unknown> {

@@ -31,8 +31,9 @@ void add_answers(std::map<std::string, std::string>& answers, const json::Object
 
 }  // namespace
 
-Reporter::Reporter(client::Client& client, client::Claim claim)
+Reporter::Reporter(client::Client& client, client::ReportGatherer& gatherer, client::Claim claim)
     : client_{client},
+      gatherer_{gatherer},
       claim_{std::move(claim)},
       backoff_{std::min<Duration>(claim_.lease_time / 3, 2s)},
       heartbeat_due_{steady_now() + heartbeat_gap() - (boot_now() - claim_.leased_at)} {
@@ -136,7 +137,8 @@ Task<std::string> Reporter::run() {
   co_return *outcome_;
 }
 
-Task<client::ReportReply> Reporter::post(std::optional<std::uint64_t> batch, std::string lines) {
+Task<client::ReportReply> Reporter::post(std::optional<std::uint64_t> batch, std::string lines,
+                                         bool frees_slot) {
   // A connection that has silently died must be given up while the lease can still be saved.
   const Duration timeout = std::clamp<Duration>(claim_.lease_time / 3, 5s, 10s) +
                            std::chrono::seconds{lines.size() / min_bytes_per_second};
@@ -144,7 +146,8 @@ Task<client::ReportReply> Reporter::post(std::optional<std::uint64_t> batch, std
   const Instant next_heartbeat = steady_now() + heartbeat_gap();
   if (!batch) heartbeat_due_ = next_heartbeat;
   const BootTime sent_at = boot_now();
-  client::ReportReply reply = co_await client_.report(claim_, {batch, std::move(lines), timeout});
+  client::ReportReply reply =
+      co_await gatherer_.report(claim_, {batch, std::move(lines), timeout}, frees_slot);
   heartbeat_due_ = next_heartbeat;
   renew(sent_at);
   if (std::exchange(in_outage_, false))
@@ -155,7 +158,8 @@ Task<client::ReportReply> Reporter::post(std::optional<std::uint64_t> batch, std
 Task<> Reporter::send_batch() {
   Outbox::Batch batch = outbox_.take(steady_now());
   try {
-    const client::ReportReply reply = co_await post(batch.number, std::move(batch.lines));
+    const bool frees_slot = batch.ending && handling_ != Handling::running;
+    const client::ReportReply reply = co_await post(batch.number, std::move(batch.lines), frees_slot);
     outbox_.acknowledge();
     backoff_.reset();
     if (batch.ending) end("sent " + std::string{kind_of(*batch.ending).name});
@@ -171,7 +175,7 @@ Task<> Reporter::send_batch() {
   }
 }
 
-Task<> Reporter::send_heartbeat() { heed(co_await post(std::nullopt, "")); }
+Task<> Reporter::send_heartbeat() { heed(co_await post(std::nullopt, "", /*frees_slot=*/false)); }
 
 void Reporter::heed(const client::ReportReply& reply) {
   // Every reply under load asks for a pause. Were those during one to extend it, it would never end.

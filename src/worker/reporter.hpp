@@ -4,7 +4,7 @@
 
 #include "platform/runtime/condition_variable.hpp"
 #include "platform/runtime/world.hpp"
-#include "protocol/client/client.hpp"
+#include "protocol/client/report_gatherer.hpp"
 #include "protocol/client/retry.hpp"
 #include "worker/outbox.hpp"
 
@@ -14,7 +14,7 @@ namespace weir::worker {
 // of any length, and tells the handler for how long the work may go on meanwhile.
 class Reporter {
  public:
-  Reporter(client::Client& client, client::Claim claim);
+  Reporter(client::Client& client, client::ReportGatherer& gatherer, client::Claim claim);
 
   // For the handler.
 
@@ -58,7 +58,7 @@ class Reporter {
   Task<> send_batch();
   Task<> send_heartbeat();
   Task<> release();
-  Task<client::ReportReply> post(std::optional<std::uint64_t> batch, std::string lines);
+  Task<client::ReportReply> post(std::optional<std::uint64_t> batch, std::string lines, bool frees_slot);
   void heed(const client::ReportReply& reply);
   void handle(const Problem& problem);
   void end(std::string outcome);
@@ -67,6 +67,7 @@ class Reporter {
   [[nodiscard]] Duration heartbeat_gap() const;
 
   client::Client& client_;
+  client::ReportGatherer& gatherer_;
   client::Claim claim_;
   Outbox outbox_;
   std::map<std::string, std::string> answers_;

@@ -12,7 +12,7 @@ namespace {
 constexpr Duration claim_wait = 15s;
 // A replica under strain answers early and empty, and must not be asked again at once.
 constexpr Duration empty_claim_gap = 250ms;
-constexpr std::size_t max_claims_at_once = 16, max_claims_in_flight = 16;
+constexpr std::size_t max_claims_at_once = 100, max_claims_in_flight = 16;
 // A claim that has been out for less may be bringing a job, which hanging up would leave to its lease.
 constexpr Duration claim_settles = 500ms;
 
@@ -59,7 +59,7 @@ Task<> Worker::claim_jobs() {
   client::Backoff backoff{5s};
   bool ever_connected = false, warned = false;
   while (!leave_by_) {
-    if (running_.size() >= options_.concurrency || (declared_ && options_.types.empty())) {
+    if (is_full() || (declared_ && options_.types.empty())) {
       co_await changes_.wait();
       continue;
     }
@@ -97,9 +97,11 @@ struct Worker::ClaimInFlight {
 // job that it is just bringing.
 Task<bool> Worker::claim_once() {
   if (options_.types.empty()) co_return false;
+  if (is_full()) co_return true;
   const auto claim = std::make_shared<ClaimInFlight>();
   types_changed_ = false;
-  tasks_.start(await_claim(claim, std::min(options_.concurrency - running_.size(), max_claims_at_once)));
+  const std::size_t free = options_.concurrency - running_.size() - asked_with_ends_;
+  tasks_.start(await_claim(claim, std::min(free, max_claims_at_once)));
   while (!claim->answered && (!types_changed_ || leave_by_ || claims_in_flight_ >= max_claims_in_flight))
     co_await changes_.wait();
   if (claim->error) std::rethrow_exception(claim->error);
@@ -108,18 +110,41 @@ Task<bool> Worker::claim_once() {
 
 Task<> Worker::await_claim(std::shared_ptr<ClaimInFlight> claim, std::size_t wanted) {
   ++claims_in_flight_;
+  asked_waiting_ += wanted;
   try {
     client::ClaimReply reply =
         co_await claims_.claim({options_.types, wanted, claim_wait, options_.name, options_.versions});
-    if (reply.types_lost) declared_ = false;
     claim->brought_jobs = !reply.claims.empty();
-    for (client::Claim& each : reply.claims) tasks_.start(attempt(std::move(each)));
+    start_attempts(std::move(reply), wanted);
   } catch (const std::exception&) {
     claim->error = std::current_exception();
   }
   --claims_in_flight_;
+  asked_waiting_ -= wanted;
   claim->answered = true;
   changes_.notify_all();
+}
+
+// Claims for the slots that some ends are freeing, unless a waiting claim shows that there is no work.
+std::optional<client::ReportGatherer::Refill> Worker::refill(std::size_t freed_slots) {
+  const std::size_t taken = running_.size() - freed_slots + asked_waiting_ + asked_with_ends_;
+  const bool is_idle = asked_waiting_ > 0 && !has_backlog_;
+  if (leave_by_ || !declared_ || options_.types.empty() || is_idle || taken >= options_.concurrency)
+    return std::nullopt;
+  const std::size_t wanted = std::min(options_.concurrency - taken, max_claims_at_once);
+  asked_with_ends_ += wanted;
+  const auto take = [this, wanted](client::ClaimReply reply) {
+    asked_with_ends_ -= wanted;
+    start_attempts(std::move(reply), wanted);
+    changes_.notify_all();
+  };
+  return {{{options_.types, wanted, 0s, options_.name, options_.versions}, take}};
+}
+
+void Worker::start_attempts(client::ClaimReply reply, std::size_t wanted) {
+  if (reply.types_lost) declared_ = false;
+  has_backlog_ = reply.claims.size() == wanted;
+  for (client::Claim& each : reply.claims) tasks_.start(attempt(std::move(each)));
 }
 
 Task<> Worker::drain() {
@@ -133,7 +158,7 @@ Task<> Worker::drain() {
 }
 
 Task<> Worker::attempt(client::Claim claim) {
-  Reporter reporter{reports_, std::move(claim)};
+  Reporter reporter{reports_, gatherer_, std::move(claim)};
   running_.insert(&reporter);
   log::info("job started", json::Writer{}.add("job", reporter.claim().job_id));
 

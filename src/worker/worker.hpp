@@ -41,6 +41,9 @@ class Worker {
   Task<bool> claim_once();  // False if it waited in vain.
   struct ClaimInFlight;
   Task<> await_claim(std::shared_ptr<ClaimInFlight> claim, std::size_t wanted);
+  std::optional<client::ReportGatherer::Refill> refill(std::size_t freed_slots);
+  void start_attempts(client::ClaimReply reply, std::size_t wanted);
+  [[nodiscard]] bool is_full() const { return running_.size() + asked_with_ends_ >= options_.concurrency; }
   Task<> drain();
   Task<> attempt(client::Claim claim);
   Task<> handle(Reporter& reporter);
@@ -49,11 +52,14 @@ class Worker {
   client::Client claims_, reports_;  // Apart, so that a waiting claim can be cut short alone.
   std::set<Reporter*> running_;
   TaskGroup tasks_;
+  client::ReportGatherer gatherer_{reports_, tasks_, std::bind_front(&Worker::refill, this)};
   ConditionVariable changes_;
   std::optional<Instant> leave_by_;
   std::optional<Instant> claiming_since_;
   Semaphore slots_{options_.concurrency};  // Claims that overlap may together bring more jobs than that.
   std::size_t claims_in_flight_ = 0;
+  std::size_t asked_waiting_ = 0, asked_with_ends_ = 0;  // The slots that claims under way may fill.
+  bool has_backlog_ = false;                             // The last claim got all that it asked for.
   bool declared_ = false, types_changed_ = false;
   std::exception_ptr refusal_;
 };

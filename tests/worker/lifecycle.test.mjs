@@ -143,7 +143,7 @@ test("a job with one attempt that a leaving worker never began is queued again",
   const worker = await startWorker(weir, "exit 1", { env: { WEIR_URL: proxy.url }, args: ["--grace", "0s"] });
   // Its claim is answered so late that it must hear from Weir before it may begin, and it never does.
   await weir.declare("demo", { attempts: 1, lease_ms: 8000 });
-  proxy.intercept = ({ path }, response) => path.endsWith("/events") && response.destroy();
+  proxy.intercept = ({ isReport }, response) => isReport && response.destroy();
   await eventually(() => proxy.requests.some(({ path }) => path === "/v1/claims"));
   worker.signal("SIGSTOP");
   const { id } = await weir.submit("demo");

@@ -9,11 +9,14 @@
 namespace weir::client {
 namespace {
 
+// A claim or a page of jobs carries each job's whole input.
+constexpr std::size_t max_reply_bytes = 1UL << 30;
+
 net::HttpClient::Options http_options(const Endpoint& endpoint, std::size_t max_connections) {
   net::Fields headers{{"User-Agent", fmt::format("weir/{}", version)}, {"Content-Type", "application/json"}};
   if (!endpoint.key.empty()) headers.emplace_back("Authorization", "Bearer " + endpoint.key);
-  // A claim or a page of jobs carries each job's whole input.
-  return {.headers = std::move(headers), .max_connections = max_connections, .max_body_bytes = 1UL << 30};
+  return {
+      .headers = std::move(headers), .max_connections = max_connections, .max_body_bytes = max_reply_bytes};
 }
 
 std::string job_path(std::string_view id, std::string_view rest = "") {
@@ -38,6 +41,68 @@ json::Object reply_object(std::string_view body) {
     return json::Object{body, "the server's reply"};
   } catch (const Problem& problem) {
     throw Problem{502, "unexpected_reply", problem.detail + "; is WEIR_URL the address of Weir?"};
+  }
+}
+
+void read_problem(const json::Object& body, Problem& problem) {
+  problem.code = body.string("code").value_or(problem.code);
+  problem.detail = body.string("detail").value_or(problem.detail);
+  problem.limit = body.string("limit").value_or("");
+  problem.hint = body.string("hint").value_or("");
+}
+
+json::Writer claim_fields(const ClaimRequest& request) {
+  json::Writer fields;
+  fields.add("types", request.types).add("max", request.max);
+  fields.add_if("worker", request.worker);
+  if (!request.versions.empty()) {
+    json::Writer versions;
+    for (const std::string& name : request.types) versions.add(name, request.versions);
+    fields.add("versions", versions);
+  }
+  return fields;
+}
+
+ClaimReply claim_reply(std::string_view body, BootTime sent_at) {
+  const json::Object reply = reply_object(body);
+  std::vector<Claim> claims;
+  for (const auto text : json::elements(reply.raw("claims").value_or("[]"), "the claims")) {
+    const json::Object claim{text, "a claim"};
+    const std::string_view job = claim.raw("job").value_or("null");
+    claims.push_back({.job_id = json::Object{job, "a claim's job"}.required_string("id"),
+                      .lease = claim.required_string("lease"),
+                      .lease_time = milliseconds_in(claim, "lease_ms"),
+                      .leased_at = std::min(sent_at + milliseconds_in(claim, "waited_ms"), boot_now()),
+                      .job = std::string{job},
+                      .checkpoints = std::string{claim.raw("checkpoints").value_or("{}")},
+                      .children = std::string{claim.raw("children").value_or("{}")}});
+  }
+  return ClaimReply{std::move(claims),
+                    !reply.strings("undeclared").value_or(std::vector<std::string>{}).empty()};
+}
+
+ReportReply report_reply(std::string_view body) {
+  const json::Object reply = reply_object(body);
+  return {.pause = milliseconds_in(reply, "pause_ms"),
+          .progress_interval = milliseconds_in(reply, "progress_interval_ms"),
+          .answers = std::string{reply.raw("answers").value_or("")}};
+}
+
+void pass_on(std::string_view line, const BulkReports& request, BootTime sent_at) {
+  const json::Object answer = reply_object(line);
+  const auto index = static_cast<std::size_t>(answer.integer("index", 0).value_or(0));
+  const auto status = static_cast<int>(answer.integer("status", 100, 599).value_or(502));
+  const std::string_view body = answer.raw("body").value_or("null");
+  if (index >= request.reports.size()) {
+    if (status == 200) request.on_claim(claim_reply(body, sent_at));
+  } else if (status == 200) {
+    request.on_report(index, report_reply(body));
+  } else {
+    const json::Object refusal = reply_object(body);
+    Problem problem{status, "unexpected_reply", "the report was refused"};
+    read_problem(refusal, problem);
+    if (refusal.has("retry_after_ms")) problem.retry_after = milliseconds_in(refusal, "retry_after_ms");
+    request.on_report(index, std::move(problem));
   }
 }
 
@@ -69,13 +134,8 @@ Problem Client::problem_in(const net::Response& response) const {
   };
   Problem problem{response.status, "unexpected_reply",
                   fmt::format("{} answered with HTTP status {}", http_.url().origin(), response.status)};
-  if (header("Content-Type").starts_with("application/problem+json")) {
-    const json::Object body = reply_object(response.body);
-    problem.code = body.string("code").value_or(problem.code);
-    problem.detail = body.string("detail").value_or(problem.detail);
-    problem.limit = body.string("limit").value_or("");
-    problem.hint = body.string("hint").value_or("");
-  }
+  if (header("Content-Type").starts_with("application/problem+json"))
+    read_problem(reply_object(response.body), problem);
   if (const auto seconds = parse_number<std::uint32_t>(header("Retry-After"))) {
     problem.retry_after = std::chrono::seconds{*seconds};
   }
@@ -188,33 +248,11 @@ Task<std::unique_ptr<net::ResponseStream>> Client::open(net::ClientRequest reque
 }
 
 Task<ClaimReply> Client::claim(ClaimRequest request) {
-  json::Writer fields;
-  fields.add("types", request.types).add("max", request.max).add("wait_ms", to_ms(request.wait));
-  fields.add_if("worker", request.worker);
-  if (!request.versions.empty()) {
-    json::Writer versions;
-    for (const std::string& name : request.types) versions.add(name, request.versions);
-    fields.add("versions", versions);
-  }
+  std::string fields = claim_fields(request).add("wait_ms", to_ms(request.wait)).finish();
   const BootTime sent_at = boot_now();
   const std::string body = co_await call(
-      {.method = "POST", .target = "/v1/claims", .body = fields.finish(), .timeout = request.wait + 15s});
-
-  const json::Object reply = reply_object(body);
-  std::vector<Claim> claims;
-  for (const auto text : json::elements(reply.raw("claims").value_or("[]"), "the claims")) {
-    const json::Object claim{text, "a claim"};
-    const std::string_view job = claim.raw("job").value_or("null");
-    claims.push_back({.job_id = json::Object{job, "a claim's job"}.required_string("id"),
-                      .lease = claim.required_string("lease"),
-                      .lease_time = milliseconds_in(claim, "lease_ms"),
-                      .leased_at = std::min(sent_at + milliseconds_in(claim, "waited_ms"), boot_now()),
-                      .job = std::string{job},
-                      .checkpoints = std::string{claim.raw("checkpoints").value_or("{}")},
-                      .children = std::string{claim.raw("children").value_or("{}")}});
-  }
-  co_return ClaimReply{std::move(claims),
-                       !reply.strings("undeclared").value_or(std::vector<std::string>{}).empty()};
+      {.method = "POST", .target = "/v1/claims", .body = std::move(fields), .timeout = request.wait + 15s});
+  co_return claim_reply(body, sent_at);
 }
 
 Task<ReportReply> Client::report(const Claim& claim, ReportRequest report) {
@@ -225,10 +263,33 @@ Task<ReportReply> Client::report(const Claim& claim, ReportRequest report) {
                                           .headers = std::move(headers),
                                           .body = std::move(report.lines),
                                           .timeout = report.timeout});
-  const json::Object reply = reply_object(body);
-  co_return ReportReply{.pause = milliseconds_in(reply, "pause_ms"),
-                        .progress_interval = milliseconds_in(reply, "progress_interval_ms"),
-                        .answers = std::string{reply.raw("answers").value_or("")}};
+  co_return report_reply(body);
+}
+
+Task<> Client::report_in_bulk(const BulkReports& request) {
+  json::Writer fields;
+  fields.add("reports", json::Raw{json::array(request.reports)});
+  if (request.claim) fields.add("claim", claim_fields(*request.claim));
+  const BootTime sent_at = boot_now();
+  const auto stream = co_await open({.method = "POST",
+                                     .target = "/v1/bulk/reports",
+                                     .headers = {{"Accept", "application/x-ndjson"}},
+                                     .body = fields.finish(),
+                                     .timeout = request.timeout});
+  std::size_t answers = 0;
+  try {
+    for (std::string line; stream && line.size() <= max_reply_bytes;) {
+      std::string_view piece = co_await stream->read_some(request.timeout);
+      if (piece.empty()) break;
+      for (; piece.find('\n') != std::string_view::npos; ++answers, line.clear())
+        pass_on(line.append(take_until(piece, '\n')), request, sent_at);
+      line += piece;
+    }
+  } catch (const net::NetworkError& error) {
+    throw unreachable(error);
+  }
+  if (answers < request.reports.size())
+    throw Problem{502, "unexpected_reply", "the server's reply is not whole"};
 }
 
 Task<> Client::release(const Claim& claim, bool started, Duration timeout) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "platform/base/problem.hpp"
@@ -66,6 +68,15 @@ struct ReportReply {
   std::string answers;  // A JSON object, or empty.
 };
 
+// Reports of different jobs, and perhaps a claim that does not wait. Each answer is passed on as it comes.
+struct BulkReports {
+  std::vector<std::string> reports;  // Each `{job, lease, batch, events}`.
+  std::optional<ClaimRequest> claim;
+  Duration timeout = 30s;  // For each piece of the reply.
+  std::function<void(std::size_t index, std::variant<ReportReply, Problem>)> on_report;
+  std::function<void(ClaimReply)> on_claim;  // Not called if the claim is refused.
+};
+
 // Weir's REST API. Jobs stay JSON text, so that their payloads keep their exact bytes. Every failure is
 // thrown as a Problem: Weir's own, or a 502 coded `unreachable`, `untrusted` (TLS) or `unexpected_reply`.
 // It belongs to one loop.
@@ -97,6 +108,7 @@ class Client {
 
   Task<ClaimReply> claim(ClaimRequest request);
   Task<ReportReply> report(const Claim& claim, ReportRequest report);
+  Task<> report_in_bulk(const BulkReports& request);
   // Says that the work has stopped, or that it never `started`.
   Task<> release(const Claim& claim, bool started, Duration timeout);
 

@@ -143,7 +143,7 @@ test("a job with one attempt that a leaving worker never began is queued again",
   const worker = await startWorker(weir, "exit 1", { env: { WEIR_URL: proxy.url }, args: ["--grace", "0s"] });
   // Its claim is answered so late that it must hear from Weir before it may begin, and it never does.
   await weir.declare("demo", { attempts: 1, lease_ms: 8000 });
-  proxy.intercept = ({ path }, response) => path.endsWith("/events") && response.destroy();
+  proxy.intercept = ({ isReport }, response) => isReport && response.destroy();
   await eventually(() => proxy.requests.some(({ path }) => path === "/v1/claims"));
   worker.signal("SIGSTOP");
   const { id } = await weir.submit("demo");
@@ -184,8 +184,8 @@ test("a worker says once why a job is held at its user's share of the store", as
   const proxy = await Proxy.start(t, weir.url);
   const refusal = { code: "limited", limit: "limits.owner_bytes", detail: "alice has stored too much" };
   let refusals = 3;
-  proxy.intercept = ({ headers }, response) =>
-    headers["weir-batch"] &&
+  proxy.intercept = ({ batch }, response) =>
+    batch &&
     refusals-- > 0 &&
     response.writeHead(429, { "content-type": "application/problem+json" }).end(JSON.stringify(refusal));
   const worker = await startWorker(weir, "echo hello", { env: { WEIR_URL: proxy.url } });

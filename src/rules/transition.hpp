@@ -99,6 +99,10 @@ class Transition {
   [[nodiscard]] const std::vector<Blob>& blobs() const { return blobs_; }
   [[nodiscard]] const std::map<std::string, std::string>& attachments() const { return attachments_; }
   [[nodiscard]] const std::vector<Transition>& new_children() const { return new_children_; }
+  // For storing it, after which it has no job, events or children.
+  [[nodiscard]] Job take_job() { return std::move(job_); }
+  [[nodiscard]] std::vector<NewEvent> take_events() { return std::move(events_); }
+  [[nodiscard]] std::vector<Transition> take_new_children() { return std::move(new_children_); }
   // How many of the events follow the last job.checkpoint among them.
   [[nodiscard]] std::optional<std::uint32_t> events_after_checkpoint() const;
   [[nodiscard]] bool touched() const { return touched_; }

@@ -100,7 +100,11 @@ class Writer {
  public:
   template <typename Value>
   Writer& add(std::string_view name, const Value& value) {
-    if (text_.size() > 1) text_ += ',';
+    if (text_.size() > 1) {
+      text_ += ',';
+    } else {
+      text_.reserve(usual_bytes);
+    }
     append_quoted(text_, name);
     text_ += ':';
     write(value);
@@ -146,6 +150,8 @@ class Writer {
     }
     text_ += ']';
   }
+
+  static constexpr std::size_t usual_bytes = 127;
 
   std::string text_ = "{";
 };

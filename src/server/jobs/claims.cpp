@@ -168,7 +168,7 @@ Task<bool> Dispatcher::look(Lines::iterator line, const std::vector<Claimant*>& 
 
   std::vector<Task<bool>> handovers;
   for (Job& job : ready) {
-    if (rooms[job.type]-- > 0) handovers.push_back(hand_over(std::move(job), *takers.at(handovers.size())));
+    if (rooms[job.type]-- > 0) handovers.push_back(hand_over(job, *takers.at(handovers.size())));
   }
   const std::vector<bool> handed = co_await all(std::move(handovers));
   // A type that has used up its room must be looked at again, to learn when it has more.
@@ -187,7 +187,7 @@ Task<> Dispatcher::check_types(Lines::iterator line, const std::vector<Claimant*
 }
 
 // False if another claim took the job, or the last slot or permit that it needs, first.
-Task<bool> Dispatcher::hand_over(Job job, Claimant& claimant) {
+Task<bool> Dispatcher::hand_over(Job& job, Claimant& claimant) {
   try {
     auto started = co_await jobs_.flow.start(job.type, job.id, [&](std::optional<IndexEntry> permit) {
       return jobs_.records.try_update(std::move(job), [&, permit](Transition& change) {

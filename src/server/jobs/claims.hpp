@@ -71,7 +71,7 @@ class Dispatcher {
   Task<> serve(Lines::iterator line);
   Task<bool> look(Lines::iterator line, const std::vector<Claimant*>& claimants);
   Task<> check_types(Lines::iterator line, const std::vector<Claimant*>& claimants);
-  Task<bool> hand_over(Job job, Claimant& claimant);
+  Task<bool> hand_over(Job& job, Claimant& claimant);
 
   Jobs& jobs_;
   Lines lines_;

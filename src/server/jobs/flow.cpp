@@ -68,8 +68,12 @@ Task<std::optional<Time>> Flow::release_expired(const PermitPool& starts) {
 Task<std::optional<Job>> Flow::start(std::string type, JobId id, Start commit) {
   const auto [limits, paused] = co_await types_.gate(type);
   if (paused) throw held_back(type, "paused");
-  if (!limits.concurrency && !limits.rate) co_return co_await commit(std::nullopt);
+  const bool is_limited = limits.concurrency || limits.rate;
+  co_return co_await (is_limited ? start_within(limits, type, id, commit) : commit(std::nullopt));
+}
 
+Task<std::optional<Job>> Flow::start_within(const FlowLimits& limits, const std::string& type,
+                                            const JobId& id, const Start& commit) {
   const PermitPool running = pool(Limit::concurrency, type), starts = pool(Limit::rate, type);
   const std::string holder = id + holder_mark + random_token(6);
   std::optional<IndexEntry> permit, start;

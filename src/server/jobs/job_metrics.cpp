@@ -16,15 +16,14 @@ std::string_view message_for(const std::optional<Job>& before, const Job& job) {
 }
 
 // Weir's own word for why an attempt was given up. The message beside it is the worker's, and is left out.
-std::string cause_of(const Transition& change) {
-  const auto& events = change.events();
+std::string cause_of(const Job& job, std::span<const NewEvent> events) {
   if (events.empty() || events.back().head.type != EventType::retrying)
-    return std::string{failure_cause(change.job())};
+    return std::string{failure_cause(job)};
   return json::Object{events.back().data}.required_string("reason");
 }
 
-void log_change(const std::optional<Job>& before, const Transition& change) {
-  const Job& job = change.job();
+void log_change(const std::optional<Job>& before, const Job& job, std::span<const NewEvent> events,
+                Time now) {
   const log::Level level = job.dead ? log::Level::warn : log::Level::info;
   if (!log::enabled(level)) return;
   json::Writer fields;
@@ -37,20 +36,20 @@ void log_change(const std::optional<Job>& before, const Transition& change) {
       .add("status", statuses[job.status]);
   if (job.status == Status::pending) fields.add("pending_reason", pending_reasons[job.pending_reason]);
   if (job.attempt > 0) fields.add("attempt", job.attempt).add_if("worker", job.worker);
-  if (before) fields.add("after_ms", to_ms(change.now() - before->status_since));
-  fields.add_if("cause", cause_of(change));
+  if (before) fields.add("after_ms", to_ms(now - before->status_since));
+  fields.add_if("cause", cause_of(job, events));
   if (job.dead) fields.add("dead", true);
   log::write(level, message_for(before, job), fields);
 }
 
 }  // namespace
 
-void JobMetrics::note_change(const std::optional<Job>& before, const Transition& change) {
-  const Job& job = change.job();
+void JobMetrics::note_change(const std::optional<Job>& before, const Job& job,
+                             std::span<const NewEvent> events, Time now) {
   if (before && before->status == job.status && before->pending_reason == job.pending_reason) return;
 
   OfType& type = by_type[job.type];
-  const Duration spent = before ? change.now() - before->status_since : Duration{};
+  const Duration spent = before ? now - before->status_since : Duration{};
   type.entered[job.status].add();
   if (!before) type.submitted.add();
   if (job.status == Status::running) type.wait.observe(spent);
@@ -59,7 +58,7 @@ void JobMetrics::note_change(const std::optional<Job>& before, const Transition&
     if (job.status == Status::pending && !job.attempt_unspent) type.retried.add();
   }
   if (job.dead) type.dead_letters.add();
-  log_change(before, change);
+  log_change(before, job, events, now);
 }
 
 ReportSizes::ReportSizes(const Report& report)

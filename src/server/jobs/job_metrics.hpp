@@ -25,7 +25,8 @@ struct JobMetrics {
   metrics::Stopwatch time_paused;
 
   // Counts and logs a change that has been stored.
-  void note_change(const std::optional<Job>& before, const Transition& change);
+  void note_change(const std::optional<Job>& before, const Job& job, std::span<const NewEvent> events,
+                   Time now);
   void note_claim_request(const std::vector<std::string>& types);
   void note_rejected_report(std::string_view body, const Problem& problem);
   void note_pause(Duration pause);

@@ -9,6 +9,7 @@
 #include "rules/event_line.hpp"
 #include "server/jobs/job_limits.hpp"
 #include "server/jobs/job_metrics.hpp"
+#include "store/layout/record.hpp"
 
 namespace weir {
 namespace {
@@ -16,16 +17,17 @@ namespace {
 constexpr int max_conflicts = 32;
 constexpr std::size_t jobs_at_once = 32;
 
-JobChange change_of(std::optional<Job> before, const Transition& transition) {
+// It takes the transition's job.
+JobChange change_of(std::optional<Job> before, Transition& transition) {
   JobChange change{.before = std::move(before),
-                   .job = transition.job(),
+                   .job = transition.take_job(),
                    .sets_activity = transition.depends_on_activity(),
-                   .entries = pack(transition.job().id, transition.events()),
                    .blobs = transition.blobs(),
                    .attachments = transition.attachments(),
                    .bookmark = transition.events_after_checkpoint()};
   Job& job = change.job;
   job.revision = random_id();
+  change.entries = pack(job.id, transition.events());
   change.bytes = line_bytes(change.entries) + (change.before ? 0 : job.input.text.size());
   for (const Blob& blob : change.blobs) change.bytes += blob.size;
   for (const auto& [name, text] : change.attachments) change.bytes += text.size();
@@ -68,6 +70,26 @@ Task<std::size_t> drain_index(JobRecords& records, Store& store, const User& use
 
 }  // namespace
 
+// A job is large, so its step is made in one place and handed on by reference.
+struct JobRecords::Step {
+  Step(std::optional<Job> before, Transition transition)
+      : change{change_of(std::move(before), transition)},
+        events{transition.take_events()},
+        new_children{transition.take_new_children()},
+        now{transition.now()} {}
+
+  JobChange change;
+  std::vector<NewEvent> events;
+  std::vector<Transition> new_children;
+  Time now;
+};
+
+// What a child's end does to its parent. Only its last unfinished child takes it through a step.
+struct JobRecords::ParentsPart {
+  Job parent;  // As it was loaded.
+  std::unique_ptr<Step> step;
+};
+
 std::vector<std::string> webhooks_for(const Settings& settings, const std::string& type) {
   std::vector<std::string> urls;
   for (const Webhook& webhook : settings.webhooks) {
@@ -80,12 +102,14 @@ Problem no_such_job(std::string_view id) { return not_found(fmt::format("there i
 
 Task<std::optional<Job>> JobRecords::find(JobId id) {
   if (!partition_of_job(id)) co_return std::nullopt;
-  auto job = co_await load_job(store_, id);
-  if (!job && admit_from_inbox) {
+  auto record = co_await store_.load(id);
+  if (!record && admit_from_inbox) {
     co_await admit_from_inbox(id);
-    job = co_await load_job(store_, std::move(id));
+    record = co_await store_.load(std::move(id));
   }
-  if (job && job->erasing) job.reset();
+  if (!record) co_return std::nullopt;
+  Job job = decode_job(std::move(*record));
+  if (job.erasing) co_return std::nullopt;
   co_return job;
 }
 
@@ -115,20 +139,23 @@ Task<Job> JobRecords::update(Job job, Steps steps) {
   throw store_problem("store_busy", fmt::format("job {} is changing too often", id));
 }
 
-Task<std::optional<Job>> JobRecords::try_update(Job job, Steps steps) {
-  Transition change = begin(job);
-  steps(change);
-  if (change.events().empty() && !change.touched() && change.job() == job) {
-    co_await store_.confirm(partition_of(job.user));
-    co_return job;
-  }
-  co_return co_await store(std::move(job), std::move(change), {});
+Task<std::optional<Job>> JobRecords::try_update(Job job, const Steps& steps) {
+  Transition transition = begin(job);
+  steps(transition);
+  if (transition.events().empty() && !transition.touched() && transition.job() == job)
+    return confirm(std::move(job));
+  return store(std::make_unique<Step>(std::move(job), std::move(transition)), {});
 }
 
-Task<std::optional<Job>> JobRecords::create(Job job, Birth birth, Steps steps) {
-  Transition change = begin(std::move(job));
-  steps(change);
-  co_return co_await store(std::nullopt, std::move(change), birth);
+Task<std::optional<Job>> JobRecords::confirm(Job job) {
+  co_await store_.confirm(partition_of(job.user));
+  co_return job;
+}
+
+Task<std::optional<Job>> JobRecords::create(Job job, Birth birth, const Steps& steps) {
+  Transition transition = begin(std::move(job));
+  steps(transition);
+  return store(std::make_unique<Step>(std::nullopt, std::move(transition)), birth);
 }
 
 Task<std::size_t> JobRecords::erase(Job job) {
@@ -173,28 +200,26 @@ Transition JobRecords::begin(Job job) const {
   return {std::move(job), std::move(circumstances)};
 }
 
-Task<std::optional<Job>> JobRecords::store(std::optional<Job> before, Transition transition, Birth birth) {
-  JobChange change = change_of(std::move(before), transition);
-  Job& job = change.job;
-  Commit commit{.essential = is_essential(change) && transition.new_children().empty(),
-                .now = transition.now()};
-  add_change(commit, change);
+Task<std::optional<Job>> JobRecords::store(std::unique_ptr<Step> step, Birth birth) {
+  const std::optional<Job>& before = step->change.before;
+  Job& job = step->change.job;
+  Commit commit{.essential = is_essential(step->change) && step->new_children.empty(), .now = step->now};
+  add_change(commit, step->change);
   commit.jobs.front().from_inbox = birth.from_inbox;
-  if (!change.before && job.receipt)
+  if (!before && job.receipt)
     commit.index_conditions.push_back({indexes::of_key(job.user, job.receipt->key)});
-  if (!change.before && !job.unique_key.empty() && !job.ended())
+  if (!before && !job.unique_key.empty() && !job.ended())
     commit.index_conditions.push_back({indexes::of_unique_key(job.user, job.type, job.unique_key)});
-  for (const Transition& made : transition.new_children()) {
-    JobChange child = change_of(std::nullopt, made);
-    add_change(commit, child);
-  }
-  std::optional<Job> parent;
-  std::optional<Transition> parents_step;
-  if (job.parent && job.ended() && !change.before->ended())
-    parent = co_await tell_parent(commit, job, parents_step);
-  const JobLimits limits{job, !change.before, settings_.get()->limits_for(job.user.tenant), birth.max_active};
+  std::vector<Step> children;
+  children.reserve(step->new_children.size());
+  for (Transition& made : step->new_children)
+    add_change(commit, children.emplace_back(std::nullopt, std::move(made)).change);
+  std::unique_ptr<ParentsPart> parents;
+  if (job.parent && job.ended() && !before->ended()) parents = co_await tell_parent(commit, job);
+  const JobLimits limits{job, !before, settings_.get()->limits_for(job.user.tenant), birth.max_active};
   limits.apply_to(commit.counters);
-  const auto counters = commit.counters;
+  std::vector<CounterChange> totals;
+  std::ranges::copy_if(commit.counters, std::back_inserter(totals), &CounterChange::in_totals);
 
   const Committed committed = co_await store_.commit(std::move(commit));
   if (committed.result == Committed::Result::over_ceiling) {
@@ -204,44 +229,50 @@ Task<std::optional<Job>> JobRecords::store(std::optional<Job> before, Transition
   }
   if (committed.result != Committed::Result::stored) co_return std::nullopt;
 
-  backlog_.count(counters);
-  metrics_.note_change(change.before, transition);
-  for (const Transition& made : transition.new_children()) metrics_.note_change(std::nullopt, made);
-  job.extent = extent_after(change, committed.jobs.front());
-  if (parents_step) metrics_.note_change(parent, *parents_step);
-  if (parent)
-    parent->children.unfinished = committed.jobs.back().numbers[job_number::unfinished_children] - 1;
-  if (parents_step) {
-    Job woken = parents_step->job();
-    co_await follow_up(parent, woken, std::nullopt);
+  backlog_.count(totals);
+  note(*step);
+  for (const Step& child : children) note(child);
+  job.extent = extent_after(step->change, committed.jobs.front());
+  if (parents)
+    parents->parent.children.unfinished = committed.jobs.back().numbers[job_number::unfinished_children] - 1;
+  if (parents && parents->step) {
+    note(*parents->step);
+    co_await follow_up(parents->step->change, nullptr);
   }
-  co_await follow_up(change.before, job, std::move(parent));
+  co_await follow_up(step->change, parents ? &parents->parent : nullptr);
   co_return std::move(job);
 }
 
-// Gives the parent as it was loaded. Only its last unfinished child takes it through a step.
-Task<std::optional<Job>> JobRecords::tell_parent(Commit& commit, const Job& child,
-                                                 std::optional<Transition>& last_word) {
+void JobRecords::note(const Step& step) {
+  metrics_.note_change(step.change.before, step.change.job, step.events, step.now);
+}
+
+Task<std::unique_ptr<JobRecords::ParentsPart>> JobRecords::tell_parent(Commit& commit, const Job& child) {
   auto parent = co_await find(child.parent->id);
-  if (parent && parent->children.unfinished > 1) {
+  if (!parent) co_return nullptr;
+  auto part = std::make_unique<ParentsPart>(ParentsPart{std::move(*parent)});
+  if (part->parent.children.unfinished > 1) {
     add_end_of_child(commit, child);
-  } else if (parent) {
-    last_word.emplace(begin(*parent)).note_end_of(child);
-    JobChange change = change_of(parent, *last_word);
-    add_change(commit, change);
+  } else {
+    Transition last_word = begin(part->parent);
+    last_word.note_end_of(child);
+    part->step = std::make_unique<Step>(part->parent, std::move(last_word));
+    add_change(commit, part->step->change);
   }
-  co_return parent;
+  co_return part;
 }
 
 // The change is stored, and its caller must hear so whatever happens here.
-Task<> JobRecords::follow_up(const std::optional<Job>& before, Job& job, std::optional<Job> parent) try {
+Task<> JobRecords::follow_up(JobChange& change, const Job* parent) try {
+  const auto& before = change.before;
+  Job& job = change.job;
   if (after_change) co_await after_change(before, job);
-  if (parent && !parent->ended() && parent->children.unfinished > 0)
+  if (parent != nullptr && !parent->ended() && parent->children.unfinished > 0)
     co_await store_.commit(progress_commit(*parent, store_.now()));
   if (before && !before->ended() && job.ended() && job.children.unfinished > 0) co_await cancel_children(job);
 } catch (const Problem& problem) {
   log::debug("what follows a job's change is left to housekeeping",
-             json::Writer{}.add("job", job.id).add("cause", problem.detail));
+             json::Writer{}.add("job", change.job.id).add("cause", problem.detail));
 }
 
 }  // namespace weir

@@ -33,10 +33,11 @@ class JobRecords {
 
   // These return the job as stored. At a limit they throw a 429.
   Task<Job> update(Job job, Steps steps);
+  // These two take the steps at once, and so throw their errors before they are awaited.
   // One try: nothing if the job has changed since it was loaded.
-  Task<std::optional<Job>> try_update(Job job, Steps steps);
+  Task<std::optional<Job>> try_update(Job job, const Steps& steps);
   // Nothing if the user already has a job with its idempotency key, or an unfinished one with its unique key.
-  Task<std::optional<Job>> create(Job job, Birth birth, Steps steps);
+  Task<std::optional<Job>> create(Job job, Birth birth, const Steps& steps);
 
   // Cancels the job if it has not ended, then removes all of it and of its descendants. Gives their number.
   Task<std::size_t> erase(Job job);
@@ -54,11 +55,15 @@ class JobRecords {
   std::function<Task<>(const Job&)> before_purge;
 
  private:
+  struct Step;
+  struct ParentsPart;
+
   [[nodiscard]] Transition begin(Job job) const;
-  Task<std::optional<Job>> store(std::optional<Job> before, Transition transition, Birth birth);
-  Task<std::optional<Job>> tell_parent(Commit& commit, const Job& child,
-                                       std::optional<Transition>& last_word);
-  Task<> follow_up(const std::optional<Job>& before, Job& job, std::optional<Job> parent);
+  Task<std::optional<Job>> confirm(Job job);
+  Task<std::optional<Job>> store(std::unique_ptr<Step> step, Birth birth);
+  void note(const Step& step);
+  Task<std::unique_ptr<ParentsPart>> tell_parent(Commit& commit, const Job& child);
+  Task<> follow_up(JobChange& change, const Job* parent);
 
   Store& store_;
   const LiveSettings& settings_;

@@ -76,9 +76,19 @@ class ReportHandler {
   Task<std::string> load_answers() { co_return answers_json(co_await jobs_.records.get(request_.job)); }
 
   Task<ReportReply> run_as_transition() {
-    const Job job = co_await commit();
-    co_return reply(charge(job.activity.paid_until, {.burst = charge_.burst}, jobs_.store.now()).wait,
-                    answers_json(job));
+    if (const auto started = take_if_just_started()) {
+      const std::vector items{co_await prepare(report_.events.front())};
+      if (const auto ended = co_await end(*started, items)) {
+        sizes_.count_in(jobs_.metrics);
+        co_return reply_for(*ended);
+      }
+    }
+    co_return reply_for(co_await commit());
+  }
+
+  [[nodiscard]] ReportReply reply_for(const Job& job) const {
+    return reply(charge(job.activity.paid_until, {.burst = charge_.burst}, jobs_.store.now()).wait,
+                 answers_json(job));
   }
 
   Task<> heed_readers() {
@@ -140,23 +150,19 @@ class ReportHandler {
     return append;
   }
 
-  // For an attempt whose first report is a small final event. Nothing unless that went as expected.
-  Task<std::optional<Job>> end_without_loading() {
+  // An attempt whose first report is a small final event can end without being loaded.
+  [[nodiscard]] std::unique_ptr<Job> take_if_just_started() const {
     const bool is_first = request_.batch.value_or(1) == 1;
     if (!is_first || !report_.ends_lease || !report_.is_free() || report_.bytes > max_inline_bytes)
-      co_return std::nullopt;
-    const auto job = jobs_.just_started.take(request_.job, request_.lease, jobs_.store.now());
-    if (!job) co_return std::nullopt;
-    const std::vector items{co_await prepare(report_.events.front())};
-    co_return co_await jobs_.records.try_update(std::move(*job),
-                                                [&](Transition& change) { apply(items, change); });
+      return nullptr;
+    return jobs_.just_started.take(request_.job, request_.lease, jobs_.store.now());
+  }
+
+  Task<std::optional<Job>> end(Job& started, const std::vector<Item>& items) {
+    return jobs_.records.try_update(std::move(started), [&](Transition& change) { apply(items, change); });
   }
 
   Task<Job> commit() {
-    if (auto ended = co_await end_without_loading()) {
-      sizes_.count_in(jobs_.metrics);
-      co_return std::move(*ended);
-    }
     Job job = co_await load();
     if (is_repeat(job)) {
       if (report_.ends_lease) {

@@ -210,6 +210,24 @@ Task<std::optional<Job>> find_by_unique_key(Jobs& jobs, const Submission& submis
   co_return std::move(found.front());
 }
 
+Problem key_is_unsettled() {
+  return store_problem("store_busy", "the job with this key is being erased, or keeps being replaced");
+}
+
+// Few submits are repeats, and the commit refuses those. But a repeat must meet no other refusal.
+Task<Submitted> try_then_look(Jobs& jobs, Submission& submission, const std::optional<Receipt>& receipt) {
+  std::optional<Problem> refusal;
+  try {
+    if (auto job = co_await create_job(jobs, submission, receipt)) co_return Submitted{std::move(*job)};
+  } catch (const Problem& problem) {
+    if (!receipt || problem.code == "store_unavailable") throw;
+    refusal = problem;
+  }
+  if (auto job = receipt ? co_await find_by_key(jobs, submission.user, *receipt) : std::nullopt)
+    co_return Submitted{std::move(*job), Submitted::repeat};
+  throw refusal.value_or(key_is_unsettled());
+}
+
 }  // namespace
 
 Problem queue_full(std::string limit, std::int64_t jobs) {
@@ -238,15 +256,17 @@ Task<std::optional<JobId>> find_id_by_key(Jobs& jobs, const User& user, std::str
 Task<Submitted> submit(Jobs& jobs, Submission submission) {
   std::optional<Receipt> receipt;
   if (!submission.idempotency_key.empty()) receipt = {submission.idempotency_key, fingerprint_of(submission)};
-  // Look first, so that a repeat meets no limit and sheds no job. The commit settles a race between two.
+  const bool is_harmless_to_try = !submission.claim && !submission.resumes && submission.unique_key.empty() &&
+                                  submission.input.size() <= max_inline_bytes;
+  if (is_harmless_to_try) co_return co_await try_then_look(jobs, submission, receipt);
+  // Look first, so that a repeat takes no permit and writes no blob. The commit settles a race between two.
   for (int tries = submission.unique_key.empty() ? 1 : max_unique_tries;; --tries) {
     if (auto job = receipt ? co_await find_by_key(jobs, submission.user, *receipt) : std::nullopt)
       co_return Submitted{std::move(*job), Submitted::repeat};
     if (auto job =
             submission.unique_key.empty() ? std::nullopt : co_await find_by_unique_key(jobs, submission))
       co_return Submitted{std::move(*job), Submitted::duplicate};
-    if (tries == 0)
-      throw store_problem("store_busy", "the job with this key is being erased, or keeps being replaced");
+    if (tries == 0) throw key_is_unsettled();
     if (auto job = co_await create_job(jobs, submission, receipt)) co_return Submitted{std::move(*job)};
   }
 }

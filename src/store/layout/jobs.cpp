@@ -34,11 +34,14 @@ Task<std::vector<Job>> ready_jobs(Store& store, ReadyQuery query) {
   for (std::vector<JobId> taken; jobs.empty();) {
     std::vector<JobId> ids = co_await ready_ids(store, query);
     if (ids.empty() || ids == taken) break;
-    std::vector<Task<std::optional<Job>>> loads;
+    std::vector<Task<std::optional<JobRecord>>> loads;
     loads.reserve(ids.size());
-    for (const JobId& id : ids) loads.push_back(load_job(store, id));
-    for (auto& job : co_await all(std::move(loads))) {
-      if (job && queue_place(*job)) jobs.push_back(std::move(*job));
+    jobs.reserve(ids.size());
+    for (const JobId& id : ids) loads.push_back(store.load(id));
+    for (auto& record : co_await all(std::move(loads))) {
+      if (!record) continue;
+      const Job& job = jobs.emplace_back(decode_job(std::move(*record)));
+      if (!job.claimable() || job.erasing) jobs.pop_back();
     }
     taken = std::move(ids);
   }

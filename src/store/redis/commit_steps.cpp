@@ -6,6 +6,8 @@
 namespace weir::redis {
 namespace {
 
+constexpr std::size_t usual_bytes = 2048;
+
 bool has_ceiling(const CounterChange& change) { return change.delta > 0 && change.ceiling; }
 
 class StepWriter {
@@ -13,6 +15,8 @@ class StepWriter {
   StepWriter(const Keys& keys, const Commit& commit) : keys_{keys}, commit_{commit} {}
 
   CommitSteps write() {
+    steps_.keys.reserve(usual_bytes / 4);
+    steps_.arguments.reserve(usual_bytes);
     add_conditions();
     for (std::size_t index = 0; index < commit_.jobs.size(); ++index) add_job(commit_.jobs[index], index + 1);
     add_indexes();

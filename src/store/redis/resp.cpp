@@ -9,7 +9,12 @@ namespace weir::redis {
 namespace {
 
 void write_length(std::string& out, char kind, std::size_t length) {
-  out.append(1, kind).append(std::to_string(length)).append("\r\n");
+  std::array<char, 24> line;
+  line[0] = kind;
+  char* end = std::to_chars(line.data() + 1, line.data() + line.size(), length).ptr;
+  *end++ = '\r';
+  *end++ = '\n';
+  out.append(line.data(), end - line.data());
 }
 
 Reply copy_reply(const redisReply& parsed) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <charconv>
 #include <concepts>
 #include <memory>
 #include <optional>
@@ -35,11 +37,15 @@ class Command {
   [[nodiscard]] std::size_t words() const { return count_; }
   [[nodiscard]] std::size_t bytes() const { return encoded_.size(); }
 
+  void reserve(std::size_t bytes) { encoded_.reserve(bytes); }
   void write_to(std::string& out) const;
 
  private:
   void put(std::string_view word);
-  void put(std::integral auto number) { put(std::to_string(number)); }
+  void put(std::integral auto number) {
+    std::array<char, 24> digits;
+    put(std::string_view{digits.data(), std::to_chars(digits.begin(), digits.end(), +number).ptr});
+  }
   void put(Duration duration) { put(duration.count()); }
   void put(Time time) { put(time.time_since_epoch()); }
   template <typename Value>

@@ -9,6 +9,7 @@ import { beginJobs, channelsOf, startLimitedReplica, startReplica, weir } from "
 
 const synced = (t, channels) => weir(t, channels, { sync: true });
 const onRedis = (start) => (t, channels) => start(t, channels, { store: "redis" });
+const onPostgres = (t, channels) => weir(t, channels, { store: "postgres" });
 const idle = (start) => async (t) =>
   (await idleStreamBytes(t, await start(t, 10_000, { fresh: true }))) / 1000;
 const loaded = (figure, channels, load) => (start, own) => async (t) =>
@@ -75,11 +76,12 @@ export const rows = {
     atLeast: 4,
   },
   redis: {
-    work: "One event a request on Redis, with Redis's CPU",
+    work: "One event a request on Redis, with the store's CPU",
     unit: "µs of CPU an event",
     entries: {
       Weir: single(onRedis(weir), { bursts: 20_000 }),
       Nchan: single(onRedis(nchan), { bursts: 20_000 }),
+      "Weir, PostgreSQL": single(onPostgres, { bursts: 20_000 }),
     },
     atMost: 1 / 3,
   },

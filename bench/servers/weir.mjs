@@ -2,6 +2,7 @@ import { hs256, keys, startWeir, tokenSecret, unlimited } from "../../tests/supp
 import { publication, subscription } from "../lib/generator.mjs";
 import { times } from "../lib/scope.mjs";
 import { onServerCore } from "../lib/usage.mjs";
+import { startPinnedPostgres } from "./postgres.mjs";
 import { startPinnedRedis } from "./redis.mjs";
 
 const raised = ["streams_per_user", "streams_per_ip", "streams_per_replica", "job_bytes", "owner_bytes"];
@@ -43,11 +44,11 @@ export const beginJobs = (weir, count, prefix = "user") =>
   times(count, (index) => weir.begin("bench", { user: `${prefix}${index}` }));
 
 /** What the generator needs: workers report with the worker key, and each reader has its user's token. */
-export function channelsOf(weir, attempts, redis) {
+export function channelsOf(weir, attempts, store) {
   const bearer = (credential) => ({ Authorization: `Bearer ${credential}` });
   return {
     port: weir.port,
-    pids: [weir, redis].filter(Boolean).map(({ process }) => process.pid),
+    pids: [weir, store].filter(Boolean).map(({ process }) => process.pid),
     subscribe: attempts.map(({ id, job }) =>
       subscription(`/v1/jobs/${id}/events`, bearer(hs256(tokenSecret, { sub: job.user }))),
     ),
@@ -61,9 +62,10 @@ export function channelsOf(weir, attempts, redis) {
 
 export async function weir(t, channels, { store = "sqlite", sync, fresh } = {}) {
   const redis = store === "redis" ? await startPinnedRedis(t) : undefined;
-  const replica = await startReplica(t, { redis, sync });
+  const postgres = store === "postgres" ? await startPinnedPostgres(t) : undefined;
+  const replica = await startReplica(t, { redis, sync, ...(postgres && { store: postgres.url }) });
   const attempts = await beginJobs(replica, channels);
   // Otherwise streams would live in the memory that submitting has freed, and seem to cost less.
   if (fresh) await replica.restart();
-  return channelsOf(replica, attempts, redis);
+  return channelsOf(replica, attempts, redis ?? postgres);
 }

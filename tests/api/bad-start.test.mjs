@@ -25,7 +25,7 @@ test("a bad value stops the start with the key and the place", async (t) => {
   await assertNoStart(t, { env: { WEIR_STREAMS_KEEPALIVE: "soon" } }, /WEIR_STREAMS_KEEPALIVE/, /soon/);
   await assertNoStart(t, { settings: { "progress.interval": 500 } }, /progress\.interval/, /ms/);
   await assertNoStart(t, { config: "[streams\n" }, /weir\.toml\D+1/);
-  await assertNoStart(t, { store: "postgres://127.0.0.1/weir" }, /sqlite:/);
+  await assertNoStart(t, { store: "mysql://127.0.0.1/weir" }, /sqlite:/);
 });
 
 test("a stray WEIR_ variable only warns", async (t) => {

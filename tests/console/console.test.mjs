@@ -165,6 +165,7 @@ test("a job's page follows it live, and whatever the job prints stays text", slo
   const image = '<img src=x onerror="window.ran = true">';
   const input = `{"order":123456789012345678901234567890,"note":${JSON.stringify(image)}}`;
   const body = `{"type":"demo","user":${JSON.stringify(image)},"input":${input}}`;
+  await weir.begin("demo"); // Or after five seconds the page would say that the type has no worker.
   const { id } = assertStatus(await weir.post("/v1/jobs", body), 201);
   const page = await openConsole(t, weir.url);
   await openJob(page, id);

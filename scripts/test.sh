@@ -45,7 +45,10 @@ black_box_tests() {
 # Add a runner here.
 all_tests() {
   local files status=0
-  mapfile -t files < <(sources 'tests/*.test.mjs')
+  # These load a server from the test's own process, which must then have the time to do so.
+  local loading=(tests/fleet/scaling.test.mjs tests/limits/backpressure.test.mjs)
+  mapfile -t files < <(sources 'tests/*.test.mjs' | grep -vxFf <(printf '%s\n' "${loading[@]}"))
+  black_box_tests "${loading[@]}" || status=1
   beside unit unit_tests
   black_box_tests "${files[@]}" || status=1
   finish unit || status=1

@@ -62,6 +62,21 @@ TEST_P(StoreContract, PostingGivesTheWholePresenceSetInOrder) {
   EXPECT_EQ(run(store->presence("slots", std::nullopt, now)), Documents{newer});
 }
 
+Task<> post_after(Store& store, int turns, Document member, Time now) {
+  while (turns-- > 0) co_await EndOfTurn{};
+  co_await store.presence("slots", std::move(member), now);
+}
+
+TEST_P(StoreContract, OfPostsThatOverlapTheLastStands) {
+  for (int round = 0; round < 20; ++round) {
+    std::vector<Task<>> posts;
+    for (const int turns : {0, 0, 0, 0, 0, 0, 3})
+      posts.push_back(post_after(*store, turns, {"a", std::to_string(posts.size()), now + 1h}, now));
+    run(all(std::move(posts)));
+    ASSERT_EQ(run(store->presence("slots", std::nullopt, now)).at(0).value, "6");
+  }
+}
+
 TEST_P(StoreContract, AMemberComesDownWhenItExpires) {
   const Document brief{"a", "1", now + 1h}, lasting{"b", "2", now + 2h};
   run(store->presence("slots", brief, now));

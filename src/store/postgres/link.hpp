@@ -56,7 +56,8 @@ class Link {
  public:
   Loop& loop = Loop::current();
   Pool pool{options_, setup_.parameters};
-  Reader reader{pool, options_, senders_};
+  Reader reader{pool, options_, senders_, std::max<std::size_t>(1, options_.connections / 3)};
+  Reader presence{pool, options_, senders_, 1};
   Feed feed{pool, listener_};
   Notifications notifications{pool,
                               reader,

@@ -160,7 +160,9 @@ class PostgresStore : public Store {
             ? Statement::call("post_presence", presence_set, member->key, member->value, member->expires, now)
             : Statement::call("post_presence", presence_set, std::nullopt, std::nullopt, std::nullopt, now);
     statement.is_apart = member.has_value();
-    co_return documents_of(co_await ask(std::move(statement)));
+    const auto link = open_link();
+    Reader& reader = member ? link->presence : link->reader;
+    co_return documents_of(co_await run_on(link->loop, link->counted(reader.run(std::move(statement)))));
   }
 
   Task<> put_document(std::string collection, Document document, Time /*now*/) override {

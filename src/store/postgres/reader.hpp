@@ -19,8 +19,9 @@ class Reader {
     Time expires;
   };
 
-  Reader(Pool& pool, const PostgresOptions& options, TaskGroup& tasks)
-      : pool_{pool}, options_{options}, tasks_{tasks} {}
+  // With one pipeline at a time, what is asked for is done in order.
+  Reader(Pool& pool, const PostgresOptions& options, TaskGroup& tasks, std::size_t pipelines)
+      : pool_{pool}, options_{options}, tasks_{tasks}, max_senders_{pipelines} {}
 
   Task<Rows> run(Statement statement);
   Task<std::optional<JobRecord>> load(JobId id);
@@ -44,7 +45,7 @@ class Reader {
   const PostgresOptions& options_;
   TaskGroup& tasks_;
   std::deque<Waiter*> line_;
-  std::size_t senders_ = 0;
+  std::size_t max_senders_, senders_ = 0;
   bool gathering_ = false;  // A sender is waiting for the turn to end.
 };
 

@@ -26,7 +26,7 @@ END $$;
 CREATE OR REPLACE FUNCTION weir.post_presence(its_set bytea, its_key bytea, its_value bytea, its_end int8, now int8)
 RETURNS TABLE (key bytea, value bytea, expires int8) LANGUAGE plpgsql AS $$ BEGIN
   IF its_key IS NOT NULL THEN
-    PERFORM pg_advisory_xact_lock(hashtextextended(encode(its_set || its_key, 'hex'), weir.lock_space()));
+    PERFORM pg_advisory_xact_lock(hashtextextended(encode(its_set, 'hex'), weir.lock_space()));  -- Each writer sees all before it.
     DELETE FROM weir.presence p WHERE p.collection = its_set AND p.expires > now AND p.key = its_key;
     IF its_value <> '' THEN INSERT INTO weir.presence VALUES (its_end, its_set, its_key, its_value); END IF;
   END IF;

@@ -39,7 +39,7 @@ unit_tests() {
 # The timeout here bounds a file; tests/support/test.mjs gives each test a shorter one.
 black_box_tests() {
   say "Black-box tests"
-  node --test --test-concurrency="${WEIR_TEST_FILES:-$((2 * $(nproc) + 1))}" --test-timeout=900000 --test-reporter=spec "$@"
+  node --test --test-concurrency="${WEIR_TEST_FILES:-$((2 * $(nproc)))}" --test-timeout=900000 --test-reporter=spec "$@"
 }
 
 # Add a runner here.

@@ -23,7 +23,8 @@ class Counters {
   // 0, and one that this changes may be forgotten once it `expires`.
   virtual Task<std::int64_t> adjust(std::string name, Adjustment adjustment, Time expires, Time now) = 0;
   // Puts a member, which must expire, in a presence set; an empty value takes it out. Returns all that is
-  // then there, ordered by key. Without a member it only looks. A loop's puts take effect in the order of its calls.
+  // then there, ordered by key. Without a member it only looks. A loop's puts take effect in the order of its
+  // calls.
   virtual Task<std::vector<Document>> presence(std::string presence_set, std::optional<Document> member,
                                                Time now) = 0;
 

@@ -143,7 +143,7 @@ onEachStore(
   async (weir, t) => {
     await receiveWebhooks(t, weir, () => 500);
     const ids = await Promise.all(range(1, 60).map(() => endJob(weir)));
-    await Promise.all(ids.map((id) => whenGivenUp(weir, id)));
+    for (const id of ids) await whenGivenUp(weir, id);
 
     const deliveries = await receiveWebhooks(t, weir);
     assertHas(await weir.cli(["resend", "--all"]), { code: 0 });

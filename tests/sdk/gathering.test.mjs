@@ -7,7 +7,12 @@ const sizes = (proxy, list) => proxy.requests.map(({ bulk }) => bulk?.[list]?.le
 const job = (input, fields) => ({ type: "demo", user: `user${input}`, input, ...fields });
 const submitAll = async (weir, inputs) =>
   (await Promise.all(inputs.map((input) => weir.submit("demo", { input })))).map(({ id }) => id);
-const allEnd = (weir, ids) => Promise.all(ids.map((id) => weir.jobWhen(id, "completed")));
+// One at a time, since the worker's requests pass through this process too.
+async function allEnd(weir, ids) {
+  const ended = [];
+  for (const id of ids) ended.push(await weir.jobWhen(id, "completed"));
+  return ended;
+}
 
 describe("gathering", { concurrency: 2 }, () => {
   inEachSdk("submits share a request, and each gets its own job or error", async ({ weir, proxy, call }) => {

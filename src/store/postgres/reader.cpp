@@ -32,8 +32,7 @@ Task<std::int64_t> Reader::adjust(NumberChange change) {
 
 Task<> Reader::await_answer(Waiter& waiter) {
   line_.push_back(&waiter);
-  if (!gathering_ && senders_ < max_senders_)
-    tasks_.start(send_pipelines());
+  if (!gathering_ && senders_ < max_senders_) tasks_.start(send_pipelines());
   co_await waiter.done.wait();
   try {
     if (waiter.error) std::rethrow_exception(waiter.error);

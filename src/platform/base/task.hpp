@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <coroutine>
 #include <exception>
 #include <optional>
@@ -22,7 +23,24 @@ struct TaskValue<void> {
   void take() {}
 };
 
+struct TaskEnding {
+  // What runs next: the caller, or the nearest caller that has not asked for errors to be forwarded.
+  std::coroutine_handle<> next() noexcept {
+    TaskEnding* ending = this;
+    for (; ending->error && ending->forward_to; ending = ending->forward_to)
+      ending->forward_to->error = std::exchange(ending->error, nullptr);
+    return ending->caller;
+  }
+
+  std::coroutine_handle<> caller;
+  std::exception_ptr error;
+  TaskEnding* forward_to = nullptr;
+};
+
 }  // namespace detail
+
+template <typename T>
+class ForwardingErrors;
 
 // A coroutine that starts when it is awaited. It stands in for Asio's awaitable so that only src/platform has
 // to compile Asio. Nothing cancels a task from outside: what it waits for has a deadline or can be closed.
@@ -30,10 +48,10 @@ struct TaskValue<void> {
 template <typename T = void>
 class [[nodiscard]] Task {
  public:
-  struct promise_type : detail::TaskValue<T> {
+  struct promise_type : detail::TaskValue<T>, detail::TaskEnding {
     struct ResumeCaller : std::suspend_always {
       std::coroutine_handle<> await_suspend(std::coroutine_handle<promise_type> self) noexcept {
-        return self.promise().caller;
+        return self.promise().next();
       }
     };
 
@@ -41,9 +59,6 @@ class [[nodiscard]] Task {
     std::suspend_always initial_suspend() noexcept { return {}; }
     ResumeCaller final_suspend() noexcept { return {}; }
     void unhandled_exception() { error = std::current_exception(); }
-
-    std::coroutine_handle<> caller;
-    std::exception_ptr error;
   };
 
   Task(Task&& other) noexcept : frame_{std::exchange(other.frame_, {})} {}
@@ -61,15 +76,47 @@ class [[nodiscard]] Task {
     return frame_;
   }
   T await_resume() {
-    if (frame_.promise().error) std::rethrow_exception(frame_.promise().error);
+    if (frame_.promise().error) rethrow();
     return frame_.promise().take();
   }
 
  private:
+  friend ForwardingErrors<T>;
+
+  [[noreturn]] void rethrow() {
+    const std::exception_ptr error = frame_.promise().error;
+    // A frame that an error was forwarded through still has its locals, which must go before a handler runs.
+    std::exchange(frame_, {}).destroy();
+    std::rethrow_exception(error);
+  }
+
   explicit Task(std::coroutine_handle<promise_type> frame) : frame_{frame} {}
 
   std::coroutine_handle<promise_type> frame_;
 };
+
+template <typename T>
+class [[nodiscard]] ForwardingErrors : public std::suspend_always {
+ public:
+  explicit ForwardingErrors(Task<T> task) : task_{std::move(task)} {}
+
+  template <std::derived_from<detail::TaskEnding> Promise>
+  std::coroutine_handle<> await_suspend(std::coroutine_handle<Promise> caller) noexcept {
+    task_.frame_.promise().forward_to = &caller.promise();
+    return task_.await_suspend(caller);
+  }
+  T await_resume() { return task_.await_resume(); }
+
+ private:
+  Task<T> task_;
+};
+
+// Awaits a task, whose error ends the awaiting task too without being thrown in it: no `try` there sees it.
+// An error is otherwise thrown again at each level, for microseconds each, and a flood is mostly refusals.
+template <typename T>
+ForwardingErrors<T> forward_errors(Task<T> task) {
+  return ForwardingErrors<T>{std::move(task)};
+}
 
 // How a task ended, for carrying to another coroutine or thread.
 template <typename T>

@@ -139,7 +139,7 @@ Task<std::optional<Job>> create_job(Jobs& jobs, Submission& submission, std::opt
   const auto settings = jobs.settings.get();
   const Limits& limits = settings->limits_for(submission.user.tenant);
   co_await check_fit(jobs, submission);
-  Room room = co_await find_room(jobs, submission, settings->limits);
+  Room room = co_await forward_errors(find_room(jobs, submission, settings->limits));
   const std::size_t bytes = submission.input.size() + (submission.resumes ? submission.resumes->bytes() : 0);
   const auto space = co_await jobs.space.reserve(submission.user, bytes, limits.owner_bytes);
 
@@ -215,15 +215,15 @@ Problem key_is_unsettled() {
 }
 
 // Few submits are repeats, and the commit refuses those. But a repeat must meet no other refusal.
-Task<Submitted> try_then_look(Jobs& jobs, Submission& submission, const std::optional<Receipt>& receipt) {
+Task<Submitted> try_then_look(Jobs& jobs, Submission& submission, const Receipt& receipt) {
   std::optional<Problem> refusal;
   try {
     if (auto job = co_await create_job(jobs, submission, receipt)) co_return Submitted{std::move(*job)};
   } catch (const Problem& problem) {
-    if (!receipt || problem.code == "store_unavailable") throw;
+    if (problem.code == "store_unavailable") throw;
     refusal = problem;
   }
-  if (auto job = receipt ? co_await find_by_key(jobs, submission.user, *receipt) : std::nullopt)
+  if (auto job = co_await find_by_key(jobs, submission.user, receipt))
     co_return Submitted{std::move(*job), Submitted::repeat};
   throw refusal.value_or(key_is_unsettled());
 }
@@ -258,7 +258,8 @@ Task<Submitted> submit(Jobs& jobs, Submission submission) {
   if (!submission.idempotency_key.empty()) receipt = {submission.idempotency_key, fingerprint_of(submission)};
   const bool is_harmless_to_try = !submission.claim && !submission.resumes && submission.unique_key.empty() &&
                                   submission.input.size() <= max_inline_bytes;
-  if (is_harmless_to_try) co_return co_await try_then_look(jobs, submission, receipt);
+  if (receipt && is_harmless_to_try)
+    co_return co_await forward_errors(try_then_look(jobs, submission, *receipt));
   // Look first, so that a repeat takes no permit and writes no blob. The commit settles a race between two.
   for (int tries = submission.unique_key.empty() ? 1 : max_unique_tries;; --tries) {
     if (auto job = receipt ? co_await find_by_key(jobs, submission.user, *receipt) : std::nullopt)
@@ -267,7 +268,8 @@ Task<Submitted> submit(Jobs& jobs, Submission submission) {
             submission.unique_key.empty() ? std::nullopt : co_await find_by_unique_key(jobs, submission))
       co_return Submitted{std::move(*job), Submitted::duplicate};
     if (tries == 0) throw key_is_unsettled();
-    if (auto job = co_await create_job(jobs, submission, receipt)) co_return Submitted{std::move(*job)};
+    if (auto job = co_await forward_errors(create_job(jobs, submission, receipt)))
+      co_return Submitted{std::move(*job)};
   }
 }
 

@@ -121,7 +121,7 @@ User Call::user(const std::optional<std::string>& given, const std::optional<std
 }
 
 Task<> Call::charge(const User& user) {
-  co_await charge_request(jobs.store, *settings, user, limited_address());
+  co_await forward_errors(charge_request(jobs.store, *settings, user, limited_address()));
 }
 
 Task<> Call::charge_read(const User& user) {

@@ -65,25 +65,25 @@ Task<Submitted> submit_described(Call& call, const json::Object& body, Sent sent
   submission.in_bulk = sent == Sent::as_backlog;
   const bool spares_user =
       submission.in_bulk && !call.settings->limits_for(user.tenant).requests_per_user_is_set;
-  if (!call.by_user_token()) co_await call.charge(spares_user ? User{user.tenant} : user);
+  if (!call.by_user_token()) co_await forward_errors(call.charge(spares_user ? User{user.tenant} : user));
 
   submission.type = co_await call.jobs.types.get(std::move(type));
   check_may_submit(call, *submission.type, submission.priority);
   if (call.by_user_token() && submission.claim) throw forbidden("a user token cannot `claim` a job");
   if (const auto files = body.object("files"))
     co_return co_await submit_with_files(call.services.files, std::move(submission), *files);
-  co_return co_await submit(call.jobs, std::move(submission));
+  co_return co_await forward_errors(submit(call.jobs, std::move(submission)));
 }
 
 Task<> submit_job(Call& call) {
-  if (call.by_user_token()) co_await call.charge(call.caller.user);
+  if (call.by_user_token()) co_await forward_errors(call.charge(call.caller.user));
   const json::Object body = co_await call.json_body();
-  co_await reply_to_submit(call, co_await submit_described(call, body, Sent::alone));
+  co_await reply_to_submit(call, co_await forward_errors(submit_described(call, body, Sent::alone)));
 }
 
 Task<Answer> submit_item(Call& call, const json::Object& item, Sent sent, KeyTurns& turns) {
   const KeyTurns::Turn turn = co_await turns.wait_for_turn(item);
-  co_return answer_to_submit(call, co_await submit_described(call, item, sent));
+  co_return answer_to_submit(call, co_await forward_errors(submit_described(call, item, sent)));
 }
 
 Task<> submit_in_bulk(Call& call) {

@@ -15,6 +15,14 @@ constexpr int most_pages = (1 << 30) / page_bytes;
 constexpr Duration retry_gap = 1s;
 constexpr int copier_passes = 3, copier_niceness = 10;
 
+// SQLite syncs the database only when a checkpoint reaches the log's end, which would leave it to the writer.
+void copy_and_sync(Connection& db) {
+  sqlite3_wal_checkpoint_v2(db.handle(), "main", SQLITE_CHECKPOINT_PASSIVE, nullptr, nullptr);
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(db.handle(), "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file));
+  file->pMethods->xSync(file, SQLITE_SYNC_NORMAL);
+}
+
 }  // namespace
 
 Checkpointer::Checkpointer(const std::filesystem::path& path, Connection& writer)
@@ -40,8 +48,7 @@ void Checkpointer::keep_up() {
     copying_ = std::async(std::launch::async, [this] {
       setpriority(PRIO_PROCESS, 0, copier_niceness);  // On Linux, of this thread alone.
       // Each pass has only what came during the last, which leaves the writer little to stop for.
-      for (int pass = 0; pass < copier_passes; ++pass)
-        sqlite3_wal_checkpoint_v2(copier_.handle(), "main", SQLITE_CHECKPOINT_PASSIVE, nullptr, nullptr);
+      for (int pass = 0; pass < copier_passes; ++pass) copy_and_sync(copier_);
     });
   } else if (pages_ < usual_pages) {
     due_at_ = usual_pages;

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::int64_t held_job_bytes = 1024;  // About what holding one takes, apart from its entries.
 constexpr int users_filed_at_once = 8;
+constexpr Duration early_filing_span = Journal::max_age / 4;
 
 }  // namespace
 
@@ -74,6 +75,7 @@ void Journal::after_rollback() {
 }
 
 Written Journal::commit(Connection& db, Sequence& sequence, Commit& commit) {
+  file_early(db, commit.now);
   if (auto written = try_to_hold(db, sequence.term, commit)) return std::move(*written);
   for (const JobWrite& write : commit.jobs) file(db, write.user);
   for (const CounterChange& change : commit.counters) {
@@ -183,6 +185,14 @@ void Journal::file_counter(Connection& db, const std::string& counter) {
     const auto held = next++;
     if (held->counter == counter) file(db, held);
   }
+}
+
+// Users who began together would grow old together, and filing them in one run would hold up every write.
+void Journal::file_early(Connection& db, Time now) {
+  if (users_.empty() || now - users_.front().since < max_age - early_filing_span) return;
+  if (now - last_early_filing_ < early_filing_span / std::ssize(users_)) return;
+  last_early_filing_ = now;
+  file(db, users_.begin());
 }
 
 bool Journal::file_older(Connection& db, Time than) {

@@ -66,6 +66,7 @@ class Journal {
   HeldJob& hold(JobRow job, Time now);
   std::optional<Written> try_to_hold(Connection& db, Term term, Commit& commit);
   LogWrite apply(HeldJob& held_job, Commit& commit);
+  void file_early(Connection& db, Time now);
   void file_counter(Connection& db, const std::string& counter);
   void file(Connection& db, Users::iterator held);
   void add_name(std::string name);
@@ -75,6 +76,7 @@ class Journal {
   boost::unordered_map<JobId, HeldJob> by_id_;
   std::unordered_map<std::string, std::int64_t> unfiled_;  // By the counter's name.
   std::int64_t position_ = 0;                              // Counts bytes, and numbers the rows.
+  Time last_early_filing_;
 
   // Of this transaction.
   std::string row_;

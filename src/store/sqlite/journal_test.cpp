@@ -32,6 +32,17 @@ class SqliteJournal : public testing::Test, public Harness {
     return bytes;
   }
 
+  std::int64_t filed_entries() {
+    sqlite::Connection db{static_cast<sqlite::TestEngine&>(*engine).options.path};
+    std::int64_t rows = 0;
+    const auto count = [](void* total, int, char**, char**) {
+      ++*static_cast<std::int64_t*>(total);
+      return 0;
+    };
+    sqlite3_exec(db.handle(), "SELECT 1 FROM entries", count, &rows, nullptr);
+    return rows;
+  }
+
   Task<ReportVerdict> add_line(const Job& job, std::string line) {
     Append append = append_of(job, {entry_of(job.id, line)});
     append.bytes = line.size();
@@ -62,12 +73,12 @@ TEST_F(SqliteJournal, WhateverComesBetweenAppendsTheStoreShowsThemAll) {
       written[job.user.name] += line;
     }
 
-    now += 1s;
+    now += 100ms;
     const Job before = reload(job);
     const auto page = read(job.user);
     const auto event = random() % 60;
     if (event == 0) crash();
-    if (event == 1) run(store->sweep(now));
+    if (event == 1) run(store->sweep(now + sqlite::Journal::max_age - 1s));
     if (event == 2) add(new_job(job.user));
     if (event > 5) continue;
 
@@ -89,6 +100,26 @@ TEST_F(SqliteJournal, ASweepFilesWhatHasGrownOldAndAnErasedJobLeavesWithIt) {
   run(store->sweep(now + sqlite::Journal::max_age + 1ms));
   EXPECT_EQ(journal_bytes(), 0U);
   EXPECT_EQ(text_of(read(job)), "firstheld");
+}
+
+TEST_F(SqliteJournal, UsersWhoBeganTogetherAreFiledOneAtATimeBeforeTheyGrowOld) {
+  std::vector<Job> jobs;
+  while (jobs.size() < 10)
+    jobs.push_back(report(add_running({.name = std::to_string(jobs.size())}), "first"));
+  for (const Job& job : jobs) report(job, "held");
+  const Time began = now;
+  now += 1s;
+  const Job busy = report(add_running(zoe), "first");
+  const std::int64_t before = filed_entries();
+
+  std::vector<std::int64_t> filed{0};
+  for (; now < began + sqlite::Journal::max_age; now += 50ms) {
+    run(add_line(busy, "x"));
+    filed.push_back(filed_entries() - before);
+    ASSERT_LE(filed.back() - filed[filed.size() - 2], 1);
+    ASSERT_TRUE(filed.back() == 0 || now > began + sqlite::Journal::max_age / 2);
+  }
+  EXPECT_GE(filed.back(), 5);
 }
 
 TEST_F(SqliteJournal, OneQuietUserDoesNotLetItGrow) {

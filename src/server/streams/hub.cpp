@@ -126,12 +126,24 @@ void Hub::extend(Feed& feed, const Change& change, const std::vector<RunRef>& ru
     feed.from = change.head.seq;
     return;
   }
+  drop_what_all_have_read(feed);
   if (feed.bytes > max_feed_bytes) trim(feed, max_feed_bytes / 2);
   for (const RunRef& run : runs) {
     feed.tail.push_back(run);
     feed.bytes += run->text.capacity();
     tail_bytes_ += run->text.capacity();
   }
+}
+
+// Memory that is used again at once is still in the cache.
+void Hub::drop_what_all_have_read(Feed& feed) {
+  if (feed.tail.empty()) return;
+  const std::uint64_t last = feed.tail.back()->last_seq();
+  const auto has_read_all = [last](const Reader* reader) { return reader->position().seq >= last; };
+  if (!std::ranges::all_of(feed.readers, has_read_all)) return;
+  feed.from = last;
+  tail_bytes_ -= std::exchange(feed.bytes, 0);
+  feed.tail.clear();
 }
 
 void Hub::trim(Feed& feed, std::size_t max_bytes) {

@@ -96,6 +96,7 @@ class Hub {
   void distrust(const std::optional<User>& user);
   void distrust(Topic& topic);
   void extend(Feed& feed, const Change& change, const std::vector<RunRef>& runs);
+  void drop_what_all_have_read(Feed& feed);
   void trim(Feed& feed, std::size_t max_bytes);
 
   HintRouter& router_;

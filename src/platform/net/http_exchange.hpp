@@ -32,6 +32,7 @@ class LinkExchange final : public Exchange {
   void respond(Response response) override;
   std::unique_ptr<Outlet> stream(int status, Fields headers) override;
   std::unique_ptr<Outlet> stream_exactly(int status, Fields headers, std::uint64_t size) override;
+  [[nodiscard]] bool is_answered() const override { return sequel_.has_value(); }
   void wake_on_close(Signal* signal) override;
   [[nodiscard]] bool closed() const override { return link_->ended(); }
 

@@ -66,6 +66,7 @@ class Exchange {
   virtual std::unique_ptr<Outlet> stream(int status, Fields headers) = 0;
   // The same for a body of exactly so many bytes.
   virtual std::unique_ptr<Outlet> stream_exactly(int status, Fields headers, std::uint64_t size) = 0;
+  [[nodiscard]] virtual bool is_answered() const = 0;
 
   // For a handler that waits: `signal` is notified if the client hangs up. Null takes it back.
   virtual void wake_on_close(Signal* signal) = 0;

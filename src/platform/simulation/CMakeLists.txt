@@ -1,3 +1,2 @@
-if(WEIR_TESTS)
-  weir_module(simulation USES weir_net)
-endif()
+weir_module(simulation USES weir_net)
+set_target_properties(weir_simulation PROPERTIES EXCLUDE_FROM_ALL TRUE)

@@ -19,7 +19,13 @@ class SimulatedOutlet final : public net::Outlet {
 
   void write(std::string_view bytes) override {
     if (closed() || reply_->finished) return;
-    reply_->unread += bytes;
+    auto& bytes_left = reply_->link.breaks_after;
+    reply_->unread += bytes.substr(0, bytes_left.value_or(bytes.size()));
+    if (bytes_left && *bytes_left < bytes.size()) {
+      reply_->link.on_break();
+      return reply_->cut();
+    }
+    if (bytes_left) *bytes_left -= bytes.size();
     reply_->client.notify();
   }
   void finish() override {
@@ -27,7 +33,7 @@ class SimulatedOutlet final : public net::Outlet {
     reply_->client.notify();
   }
   [[nodiscard]] bool blocked() const override {
-    return !closed() && reply_->unread.size() > SimulatedReply::window_bytes;
+    return !closed() && reply_->unread.size() > reply_->link.window_bytes;
   }
   [[nodiscard]] bool closed() const override { return reply_->is_cut; }
   [[nodiscard]] bool failed() const override { return false; }
@@ -44,6 +50,16 @@ void SimulatedReply::cut() {
   wake_both();
 }
 
+void SimulatedReply::set_stalled(bool stalled) {
+  is_stalled = stalled;
+  client.notify();
+}
+
+void SimulatedReply::hang_up() {
+  is_stalled = false;
+  cut();
+}
+
 void SimulatedReply::wake_both() {
   client.notify();
   if (server != nullptr) server->notify();
@@ -56,12 +72,18 @@ SimulatedExchange::~SimulatedExchange() {
   reply_->cut();
 }
 
+void SimulatedExchange::require_whole_body() const {
+  if (reply_->link.breaks_in_request) throw invalid("the request's body was cut short");
+}
+
 Task<std::string_view> SimulatedExchange::body(std::size_t limit, std::string_view setting) {
+  require_whole_body();
   if (body_.size() > limit) throw too_large("the request's body", std::string{setting}, limit);
   co_return body_;
 }
 
 Task<std::string_view> SimulatedExchange::body_piece() {
+  require_whole_body();
   co_return std::exchange(body_was_read_, true) ? std::string_view{} : body_;
 }
 
@@ -77,7 +99,12 @@ void SimulatedExchange::respond(net::Response response) {
 
 std::unique_ptr<net::Outlet> SimulatedExchange::stream(int status, net::Fields headers) {
   std::ranges::move(headers, std::back_inserter(reply_->headers));
-  reply_->status = status;
+  is_answered_ = true;
+  if (!reply_->is_cut && reply_->link.breaks_after == 0) {
+    reply_->link.on_break();
+    reply_->cut();
+  }
+  if (!reply_->is_cut) reply_->status = status;
   return std::make_unique<SimulatedOutlet>(reply_);
 }
 
@@ -92,20 +119,26 @@ void SimulatedExchange::wake_on_close(Signal* signal) {
 
 Task<> SimulatedResponse::await_change(Instant deadline) {
   using Kind = net::NetworkError::Kind;
-  if (reply_->is_cut) throw net::NetworkError{Kind::broken, "the connection to " + origin_ + " was cut"};
+  if (reply_->is_cut && !reply_->is_stalled)
+    throw net::NetworkError{Kind::broken, "the connection to " + origin_ + " was cut"};
   if (!co_await reply_->client.wait_until(deadline))
     throw net::NetworkError{Kind::timed_out, origin_ + " did not answer in time"};
 }
 
 Task<> SimulatedResponse::await_head(Instant deadline) {
-  while (!reply_->status) co_await await_change(deadline);
+  while (!reply_->status || reply_->is_stalled) co_await await_change(deadline);
+  if (reply_->link.reply_delay > Duration::zero()) co_await sleep_for(reply_->link.reply_delay);
 }
 
 Task<std::string_view> SimulatedResponse::read_some(Duration idle_timeout) {
   const Instant deadline = steady_now() + idle_timeout;
-  while (reply_->unread.empty() && !reply_->finished && !closed_) co_await await_change(deadline);
-  piece_ = closed_ ? "" : std::exchange(reply_->unread, {});
-  if (piece_.size() > SimulatedReply::window_bytes) reply_->wake_both();
+  std::string& unread = reply_->unread;
+  while (!closed_ && (reply_->is_stalled || (unread.empty() && !reply_->finished)))
+    co_await await_change(deadline);
+  const bool was_full = unread.size() > reply_->link.window_bytes;
+  piece_ = closed_ ? "" : unread.substr(0, reply_->link.piece_bytes);
+  unread.erase(0, piece_.size());
+  if (was_full && unread.size() <= reply_->link.window_bytes) reply_->wake_both();
   co_return piece_;
 }
 
@@ -120,7 +153,7 @@ Task<std::string> SimulatedResponse::read_all(Duration timeout) {
 
 void SimulatedResponse::close() {
   closed_ = true;
-  reply_->cut();
+  reply_->hang_up();
 }
 
 }  // namespace weir

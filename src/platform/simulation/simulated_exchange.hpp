@@ -5,19 +5,36 @@
 // The two ends of one request on a SimulatedNetwork.
 namespace weir {
 
+// What the network does to one request and its reply.
+struct LinkConditions {
+  Duration request_delay = 500us, reply_delay{};
+  // Past this the server's end is blocked, as when a socket's buffers are full.
+  std::size_t window_bytes = 64 * 1024;
+  std::size_t piece_bytes = SIZE_MAX;  // The most that the client gets in one read.
+  bool is_refused = false;
+  bool breaks_in_request = false;  // The server gets its head, and not all of its body.
+  // It breaks once the reply has so many bytes of body. With none, the client does not even get the head.
+  std::optional<std::size_t> breaks_after;
+  std::function<void()> on_break = [] {};  // Called if it does break in that way.
+};
+
 // What has left the server, and not yet been read by the client.
 struct SimulatedReply {
-  // Past this the server's end is blocked, as when a socket's buffers are full.
-  static constexpr std::size_t window_bytes = 64 * 1024;
-
   // Ends the connection, from either side or from between.
   void cut();
+  // While it is stalled the client gets nothing, not even the news of a cut.
+  void set_stalled(bool stalled);
+  // Cuts it from the client's side, which a stall does not hold up.
+  void hang_up();
   void wake_both();
+  [[nodiscard]] bool is_open() const { return !is_cut && !finished; }
 
+  LinkConditions link;
+  const World *client_world = nullptr, *server_world = nullptr;
   std::optional<int> status;
   net::Fields headers;
   std::string unread;
-  bool finished = false, is_cut = false;
+  bool finished = false, is_cut = false, is_stalled = false;
   Signal client;
   Signal* server = nullptr;
 };
@@ -39,12 +56,14 @@ class SimulatedExchange final : public net::Exchange {
   void wake_on_close(Signal* signal) override;
   [[nodiscard]] bool closed() const override { return reply_->is_cut; }
 
-  [[nodiscard]] bool is_answered() const { return reply_->status.has_value(); }
+  [[nodiscard]] bool is_answered() const override { return is_answered_; }
 
  private:
+  void require_whole_body() const;
+
   const net::Request& request_;
   std::string body_;
-  bool body_was_read_ = false;
+  bool body_was_read_ = false, is_answered_ = false;
   std::shared_ptr<SimulatedReply> reply_;
 };
 

@@ -6,7 +6,6 @@
 
 #include "platform/net/http_target.hpp"
 #include "platform/runtime/concurrency.hpp"
-#include "platform/simulation/simulated_exchange.hpp"
 
 namespace weir {
 
@@ -28,14 +27,18 @@ class SimulatedNetwork::Server final : public net::HttpServer {
     return {.connections = requests_.running(), .busy = requests_.running()};
   }
 
+  [[nodiscard]] const World& world() const { return loop_.world(); }
+
   void accept(net::ClientRequest request, std::shared_ptr<SimulatedReply> reply) {
+    reply->server_world = &world();
     const Loop::Scope scope{loop_};
     requests_.start(serve(std::move(request), std::move(reply)));
   }
 
  private:
   Task<> serve(net::ClientRequest sent, std::shared_ptr<SimulatedReply> reply) {
-    co_await sleep_for(latency);
+    co_await sleep_for(reply->link.request_delay);
+    if (reply->link.breaks_in_request) reply->cut();
     net::Request request{.method = sent.method, .headers = std::move(sent.headers), .peer = "192.0.2.1"};
     SimulatedExchange exchange{request, std::move(sent.body), std::move(reply)};
     try {
@@ -75,21 +78,26 @@ class SimulatedNetwork::Client final : public net::HttpClient::Connections {
     }
 
     const auto reply = std::make_shared<SimulatedReply>();
-    std::erase_if(replies_, std::mem_fn(&std::weak_ptr<SimulatedReply>::expired));
-    replies_.push_back(reply);
+    reply->link = network_.choose_conditions(request);
+    reply->client_world = &World::current();
+    for (auto* list : {&replies_, &network_.connections_}) {
+      std::erase_if(*list, std::mem_fn(&std::weak_ptr<SimulatedReply>::expired));
+      list->push_back(reply);
+    }
     auto stream = std::make_unique<SimulatedResponse>(reply, url_.origin());
-    Server* server = network_.server_at(address);
-    if (server != nullptr) server->accept(std::move(request), reply);
-    co_await sleep_for(latency);
-    if (server == nullptr)
+    Server* server = reply->link.is_refused ? nullptr : network_.server_at(address);
+    if (server == nullptr) {
+      co_await sleep_for(reply->link.request_delay);
       throw net::NetworkError{net::NetworkError::Kind::unreachable, address + " refused the connection"};
+    }
+    server->accept(std::move(request), reply);
     co_await stream->await_head(deadline);
     co_return stream;
   }
 
   void interrupt() override {
     for (const auto& each : replies_) {
-      if (const auto reply = each.lock()) reply->cut();
+      if (const auto reply = each.lock()) reply->hang_up();
     }
   }
 
@@ -116,6 +124,18 @@ std::unique_ptr<net::HttpClient::Connections> SimulatedNetwork::connect(const ne
 
 void SimulatedNetwork::balance(std::string address, std::vector<std::string> servers) {
   balancers_[std::move(address)] = {std::move(servers)};
+}
+
+std::vector<std::shared_ptr<SimulatedReply>> SimulatedNetwork::open_connections() {
+  std::vector<std::shared_ptr<SimulatedReply>> open;
+  for (const auto& each : connections_) {
+    if (auto reply = each.lock(); reply && reply->is_open()) open.push_back(std::move(reply));
+  }
+  return open;
+}
+
+void SimulatedNetwork::remove_servers_of(const World& world) {
+  std::erase_if(servers_, [&](const auto& entry) { return &entry.second->world() == &world; });
 }
 
 SimulatedNetwork::Server* SimulatedNetwork::server_at(const std::string& address) {

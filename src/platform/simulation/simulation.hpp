@@ -4,15 +4,17 @@
 #include <random>
 
 #include "platform/runtime/concurrency.hpp"
+#include "platform/simulation/simulated_host.hpp"
 #include "platform/simulation/simulated_network.hpp"
 
 namespace weir {
 
-// A world on one thread, whose time leaps to whatever is due next. The same seed gives the same run.
-// Destroy it only after all that runs in it has ended.
-class Simulation final : public World {
+// Hosts and their network on one thread, where time leaps to whatever is due next. The same seed gives the
+// same run. Destroy it only after all that runs in it has ended.
+class Simulation {
  public:
   explicit Simulation(std::uint64_t seed) : random_{seed} {}
+  Simulation(const Simulation&) = delete;
 
   // Runs all the loops until the task, which starts on that one, has ended. Throws if nothing is left that
   // could wake it, or if it takes a simulated month.
@@ -23,31 +25,28 @@ class Simulation final : public World {
     return outcome.take();
   }
 
-  [[nodiscard]] Time wall_now() const override { return first_day + elapsed_; }
-  [[nodiscard]] Instant steady_now() const override { return Instant{uptime + elapsed_}; }
-  [[nodiscard]] BootTime boot_now() const override { return BootTime{uptime + elapsed_}; }
-  std::uint64_t random_word() override { return random_(); }
-  std::unique_ptr<Loop> start_loop(const char* name) override;
-  SimulatedNetwork* network() override { return &network_; }
-  [[nodiscard]] Duration cpu_time() const override { return {}; }
-  [[nodiscard]] std::size_t memory_in_use() const override { return 0; }
+  // A loop on a host whose clocks are right, and that never fails.
+  std::unique_ptr<Loop> start_loop(const char* name) { return sound_host_.start_loop(name); }
+  SimulatedNetwork* network() { return &network_; }
+  // The true time since it began.
+  [[nodiscard]] Duration elapsed() const { return elapsed_; }
 
  private:
+  friend class SimulatedHost;
   class SimulatedLoop;
   struct Work {
     SimulatedLoop* loop;
-    std::function<void()> run;
+    std::function<void()> run;  // Empty for the loop's timer.
   };
-  using Agenda = std::multimap<Instant, Work>;
+  using Agenda = std::multimap<Duration, Work>;
 
-  static constexpr Time first_day = std::chrono::sys_days{std::chrono::year{2030} / 1 / 1};
-  static constexpr Duration uptime = 24h;
-
+  std::unique_ptr<Loop> start_loop_on(SimulatedHost& host);
   void run_until_done(Loop& loop, Task<> task);
 
   std::mt19937_64 random_;
   Duration elapsed_{};
   Agenda agenda_;  // Work that is due at the same moment keeps its order.
+  SimulatedHost sound_host_{*this};
   TaskGroup main_;
   SimulatedNetwork network_;
 };

@@ -21,6 +21,39 @@ TEST(Simulation, TimeLeapsAndTheSeedDecidesTheRest) {
   EXPECT_NE(run_with(1), run_with(2));
 }
 
+Task<> count_seconds(int& seconds, int last) {
+  for (; seconds < last; ++seconds) co_await sleep_for(1s);
+}
+
+TEST(SimulatedHost, AFrozenHostFallsBehindAndOnlyASuspendedOneMissesTheTime) {
+  Simulation simulation{1};
+  SimulatedHost host{simulation};
+  const auto loop = host.start_loop("host");
+  const Instant steady = host.steady_now();
+  const BootTime boot = host.boot_now();
+  int seconds = 0;
+  host.freeze(10s);
+  simulation.run(*loop, count_seconds(seconds, 2));
+  EXPECT_EQ(std::chrono::round<std::chrono::seconds>(host.steady_now() - steady), 11s);
+  loop->post([&] { host.suspend(100s); });
+  simulation.run(*loop, count_seconds(seconds, 3));
+  EXPECT_EQ(std::chrono::round<std::chrono::seconds>(host.steady_now() - steady), 12s);
+  EXPECT_EQ(std::chrono::round<std::chrono::seconds>(host.boot_now() - boot), 112s);
+}
+
+TEST(SimulatedHost, ItsTimersFollowItsOwnClockAndNoneFiresOnceItIsKilled) {
+  Simulation simulation{1};
+  SimulatedHost fast{simulation, 0.25};
+  const auto loop = fast.start_loop("host");
+  simulation.run(*loop, sleep_for(10s));
+  EXPECT_EQ(std::chrono::round<std::chrono::seconds>(simulation.elapsed()), 8s);
+  bool has_run = false;
+  loop->post([&] { has_run = true; });
+  fast.kill();
+  simulation.run(*simulation.start_loop("main"), sleep_for(1s));
+  EXPECT_FALSE(has_run);
+}
+
 Task<> tell_name(std::string name, net::Exchange& exchange) {
   co_return exchange.respond({.body = name + exchange.request().path.at(0)});
 }
@@ -46,6 +79,23 @@ TEST(SimulatedNetwork, ABalancerTakesTurnsAmongTheServersThatAccept) {
   EXPECT_EQ(ask(), "bx");
   b->stop_accepting();
   EXPECT_THROW(ask(), net::NetworkError);
+}
+
+TEST(SimulatedNetwork, AReplyThatBreaksGivesItsFirstBytesAndThenAnError) {
+  Simulation simulation{1};
+  const auto loop = simulation.start_loop("main");
+  const Loop::Scope scope{*loop};
+  const auto server =
+      net::HttpServer::listen({.listen = "a:80"}, std::array{loop.get()}, std::bind_front(tell_name, "abc"));
+  server->start();
+  simulation.network()->choose_conditions = [](const net::ClientRequest&) {
+    return LinkConditions{.piece_bytes = 2, .breaks_after = 3};
+  };
+  net::HttpClient client{"http://a"};
+  const auto reply = simulation.run(*loop, client.open({.target = "/x"}));
+  EXPECT_EQ(simulation.run(*loop, reply->read_some(1s)), "ab");
+  EXPECT_EQ(simulation.run(*loop, reply->read_some(1s)), "c");
+  EXPECT_THROW(simulation.run(*loop, reply->read_some(1s)), net::NetworkError);
 }
 
 }  // namespace

@@ -23,11 +23,13 @@ Task<> charge_rate(Store& store, std::string_view kind, std::string name, double
 Task<> charge_request(Store& store, const Settings& settings, const User& user, const std::string& ip) {
   const Limits& limits = settings.limits_for(user.tenant);
   if (!user.name.empty() && limits.requests_per_user) {
-    co_await charge_rate(store, "user", user.key(), *limits.requests_per_user);
+    co_await forward_errors(charge_rate(store, "user", user.key(), *limits.requests_per_user));
   }
-  if (!ip.empty() && limits.requests_per_ip) co_await charge_rate(store, "ip", ip, *limits.requests_per_ip);
+  if (!ip.empty() && limits.requests_per_ip) {
+    co_await forward_errors(charge_rate(store, "ip", ip, *limits.requests_per_ip));
+  }
   if (!user.tenant.empty() && limits.requests_per_tenant) {
-    co_await charge_rate(store, "tenant", user.tenant, *limits.requests_per_tenant);
+    co_await forward_errors(charge_rate(store, "tenant", user.tenant, *limits.requests_per_tenant));
   }
 }
 

@@ -65,7 +65,8 @@ Task<> Router::handle(net::Exchange& exchange) const try {
   co_await route.handle(call);
 } catch (const Problem& problem) {
   services_.problems.count(problem);
-  throw;
+  // The server would do the same with it, but throwing it on would double what a refusal costs.
+  if (!exchange.is_answered()) exchange.respond(net::problem_response(problem));
 }
 
 const Router::Entry& Router::find(Call& call) const {

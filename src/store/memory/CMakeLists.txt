@@ -1,3 +1,2 @@
-if(WEIR_TESTS)
-  weir_module(store_memory USES weir_store_layout TESTS_USE weir_store_contract)
-endif()
+weir_module(store_memory USES weir_store_layout TESTS_USE weir_store_contract)
+set_target_properties(weir_store_memory PROPERTIES EXCLUDE_FROM_ALL TRUE)

@@ -15,6 +15,7 @@ class QueueTables {
   [[nodiscard]] std::vector<QueueMember> list(
       const std::string& path, const QueueMember* after, std::size_t count,
       const std::function<std::int64_t(std::size_t, const std::string&)>& counter) const;
+  [[nodiscard]] bool is_empty() const { return groups_.empty(); }
 
  private:
   struct Group {

@@ -133,6 +133,10 @@ void LinkExchange::count_body_bytes() {
   if (added == 0) return;
   const std::size_t held = server_.counters->body_bytes += added;
   if (held <= server_.options.max_body_bytes) return;
+  // At once, or others would be refused for as long as this reply takes.
+  body_.clear();
+  body_.shrink_to_fit();
+  server_.counters->body_bytes -= std::exchange(counted_body_bytes_, 0);
   throw refuse({.status = 503,
                 .code = "overloaded",
                 .detail = "too many large requests are in flight",

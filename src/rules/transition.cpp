@@ -252,7 +252,7 @@ void Transition::tick(Time working_since) {
     schedule();
     if (!next_try_of(job_.deliveries) && job_.due_at && *job_.due_at <= at_.now) erase();
   } else if (job_.pending_reason == PendingReason::backoff) {
-    tick_backoff();
+    tick_backoff(working_since);
   } else {
     abort("pending_timeout",
           fmt::format("the job did not start within {} ms", to_ms(*job_.rules.pending_timeout)));
@@ -283,9 +283,13 @@ void Transition::tick_running(Time working_since) {
   }
 }
 
-void Transition::tick_backoff() {
+void Transition::tick_backoff(Time working_since) {
+  // A leap of the clock brings `stops_by` sooner than the worker's own count.
+  const Time surely_stopped = working_since + job_.rules.lease;
   if (job_.stops_by > at_.now) {
     job_.due_at = job_.stops_by;
+  } else if (job_.stops_by && surely_stopped > at_.now) {
+    job_.due_at = job_.stops_by = std::min(surely_stopped, at_.now + longest_postponement);
   } else {
     job_.stops_by.reset();
     enqueue(PendingReason::queued);
@@ -321,7 +325,7 @@ void Transition::enqueue(PendingReason reason) {
 
 void Transition::leave_schedule() {
   enqueue(job_.takes_turns ? PendingReason::concurrency_per_key : PendingReason::queued);
-  if (job_.takes_turns) job_.due_at = at_.now + head_start;  // Until it has its place in the line.
+  if (job_.takes_turns) job_.due_at = at_.now + head_start;  // To confirm its place in the line.
 }
 
 void Transition::schedule() {

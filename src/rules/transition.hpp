@@ -65,7 +65,8 @@ class Transition {
   // Of the `awaited` children, `unmade` are new. add_children() must follow, until it has had them all. The
   // list is needed only if that takes more than this transition.
   void await(const EventHead& head, std::uint32_t awaited, std::uint32_t unmade, std::optional<Payload> list);
-  void add_children(std::vector<Job> children);  // With only their descriptions filled in.
+  // With only their descriptions filled in. If there is room for none, the rest are put off.
+  void add_children(std::vector<Job> children);
   void complete(const EventHead& head, Payload result);
   void fail(const EventHead& head, Payload error, const Failure& failure);
   void count_as_excess(std::size_t bytes) { job_.excess_bytes += bytes; }
@@ -127,7 +128,7 @@ class Transition {
   void give_up_attempt(std::string_view reason, std::string_view message);
   void time_out(std::string_view message);
   void tick_running(Time working_since);
-  void tick_backoff();
+  void tick_backoff(Time working_since);
   void leave_untimed(Time from, Time until);
   void emit(EventType type, std::string data);
   void keep(const Payload& payload);

@@ -69,7 +69,7 @@ void Transition::await(const EventHead& head, std::uint32_t awaited, std::uint32
 }
 
 void Transition::add_children(std::vector<Job> children) {
-  if (children.empty()) return;
+  if (job_.children.unmade == 0) return;
   assert(job_.waits_for(WaitingFor::children) && children.size() <= job_.children.unmade);
   Children& own = job_.children;
   for (Job& child : children) {
@@ -156,7 +156,11 @@ void Transition::wake_if_answered() {
 
 void Transition::wake_if_children_ended() {
   const Children& children = job_.children;
-  if (!job_.waits_for(WaitingFor::children) || children.unfinished > 0 || children.unmade > 0) return;
+  if (!job_.waits_for(WaitingFor::children) || children.unfinished > 0) return;
+  if (children.unmade > 0) {
+    job_.wake_at = at_.now;  // For the next to be made.
+    return;
+  }
   // Every later claim would have to carry them.
   if (std::cmp_less_equal(children.outcome_bytes, at_.max_outcome_bytes))
     return start_over("children_ended", "the job runs again, now that its children have ended", {});

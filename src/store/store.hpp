@@ -48,10 +48,20 @@ class Store : public Records,
 
   // The store's clock, which all replicas share.
   [[nodiscard]] virtual Time now() const = 0;
+  // A server's clock is read only now and then, so now() is late to show that it has been stepped. This is
+  // how long ago it was read. Nothing if the store is embedded.
+  [[nodiscard]] virtual std::optional<Duration> clock_age() const { return std::nullopt; }
+  // Corrects now() by the clock of that partition's server, and gives the reading.
+  virtual Task<Time> read_clock(std::size_t /*partition*/) { co_return now(); }
   [[nodiscard]] virtual StorePressure pressure() const = 0;
   // Of all operations so far, on the scale metrics::delays.
   [[nodiscard]] virtual metrics::Distribution latencies() const = 0;
 };
+
+// No lease is granted or renewed by an older reading of the store's clock. So this long after one replica
+// has seen a step of that clock, all go by it.
+inline constexpr Duration max_clock_age = 1s;
+inline bool is_clock_stale(const Store& store) { return store.clock_age() > max_clock_age; }
 
 inline JobId new_job_id(const User& user) { return make_job_id(user, random_token(job_id_letters)); }
 

@@ -57,6 +57,38 @@ TEST_F(LongWork, ARetryNamesItsCheckpointWhetherOrNotTheyCameTogether) {
   EXPECT_EQ(data_of(events, "job.retrying").size(), 2);
 }
 
+TEST_F(LongWork, AQueueThatIsFullOfParentsStillMoves) {
+  const Api weir = start_with("{}", {"limits.pending_jobs=3", "limits.running_jobs_per_user=1"});
+  const Attempt first = weir.begin();
+  std::set<std::string> parents{first.id};
+  while (parents.size() < 4) parents.insert(weir.submit());
+  weir.report(first, awaiting_line(5));
+  EXPECT_EQ(weir.job(first.id)["status"], "waiting");
+
+  std::set<std::string> awaiting{first.id};
+  std::size_t ended = 0;
+  for (auto taken = claims(weir); !taken.empty(); taken = claims(weir, 1000)) {
+    const Attempt attempt = attempt_of(taken.at(0));
+    const bool awaits = parents.contains(attempt.id) && awaiting.insert(attempt.id).second;
+    weir.report(attempt, awaits ? awaiting_line(5) : line("job.completed"));
+    ended += awaits ? 0 : 1;
+  }
+  EXPECT_EQ(ended, 4 + 4 * 5);
+}
+
+TEST_F(LongWork, ChildrenThatFoundTheQueueFullAreMadeOnceItHasRoom) {
+  const Api weir = start_with("{}", {"limits.pending_jobs=4"});
+  const Attempt parent = weir.begin();
+  const Texts others{weir.submit("bob"), weir.submit("bob"), weir.submit("bob"), weir.submit("bob")};
+  const auto children = [&] { return weir.get("/v1/jobs?parent=" + parent.id)["jobs"].items().size(); };
+  weir.report(parent, awaiting_line(6));
+  wait(12s);
+  EXPECT_EQ(children(), 1);
+  for (const std::string& id : others) weir.post("/v1/jobs/" + id + "/cancel");
+  wait(6s);
+  EXPECT_EQ(children(), 4);
+}
+
 TEST_F(LongWork, AValueThatIsReplacedGivesItsRoomBack) {
   const Api weir = start_with("{}", {"limits.checkpoint_bytes=10B", "limits.checkpoints_per_job=2"});
   const Attempt attempt = weir.begin();

@@ -9,7 +9,7 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t children_a_commit = 100;
+constexpr std::int64_t children_a_commit = 100;
 
 Problem past_limit(const std::string& limit, std::string_view detail) {
   return refuse({.status = 413,
@@ -37,10 +37,10 @@ class ChildMaker {
     throw;
   }
 
-  // The first of these that one commit takes.
-  Task<std::vector<Job>> describe(std::span<const ChildData> children) {
+  // The first of these, up to `most`.
+  Task<std::vector<Job>> describe(std::span<const ChildData> children, std::size_t most) {
     std::vector<Job> jobs;
-    for (const ChildData& child : children.first(std::min(children.size(), children_a_commit))) {
+    for (const ChildData& child : children.first(std::min(children.size(), most))) {
       // A type may have been deleted since the check. Its job waits, as any other of that type does.
       const TypeRef type = co_await type_of(child);
       Job& job = jobs.emplace_back(Job{.id = new_job_id(parent_.user),
@@ -93,7 +93,7 @@ Task<> drop_known(Store& store, const Job& parent, std::vector<ChildData>& child
   });
 }
 
-void check_room(Jobs& jobs, const Job& parent, std::int64_t more) {
+void check_limits(Jobs& jobs, const Job& parent, std::int64_t more) {
   const auto settings = jobs.settings.get();
   const Limits& limits = settings->limits_for(parent.user.tenant);
   if (parent.children.count + more > limits.children_per_job)
@@ -101,11 +101,15 @@ void check_room(Jobs& jobs, const Job& parent, std::int64_t more) {
                      fmt::format("a job may have only {} children", limits.children_per_job));
   if (depth_of_children(parent) > limits.job_depth)
     throw past_limit("limits.job_depth", fmt::format("a child may have only {} ancestors", limits.job_depth));
-  const CountLimit queue = settings->limits.pending_jobs;
-  if (queue && more > *queue)
-    throw past_limit("limits.pending_jobs", fmt::format("only {} jobs may be pending", *queue));
-  if (queue && jobs.backlog.pending() + more > *queue)
-    throw queue_full("limits.pending_jobs", jobs.backlog.pending());
+}
+
+// How many the next commit may make. One child may always take the place that its parent left in the queue,
+// or a queue that is full of parents would never move.
+std::size_t room_for_children(Jobs& jobs, const Job& parent) {
+  const CountLimit queue = jobs.settings.get()->limits.pending_jobs;
+  const std::int64_t room = queue ? *queue - jobs.backlog.pending() : children_a_commit;
+  return static_cast<std::size_t>(
+      std::clamp<std::int64_t>(room, parent.children.unfinished == 0 ? 1 : 0, children_a_commit));
 }
 
 }  // namespace
@@ -117,10 +121,10 @@ Task<Awaiting> prepare_children(Jobs& jobs, const Job& parent, std::string_view 
   if (children.empty()) co_return awaiting;
   awaiting.unmade = static_cast<std::uint32_t>(children.size());
 
-  check_room(jobs, parent, awaiting.unmade);
+  check_limits(jobs, parent, awaiting.unmade);
   ChildMaker maker{jobs, parent};
   for (const ChildData& child : children) co_await maker.check(child);
-  awaiting.first_children = co_await maker.describe(children);
+  awaiting.first_children = co_await maker.describe(children, room_for_children(jobs, parent));
   std::vector<std::string> rest;
   for (const ChildData& child : std::span{children}.subspan(awaiting.first_children.size()))
     rest.emplace_back(child.whole);
@@ -133,12 +137,19 @@ Task<Awaiting> prepare_children(Jobs& jobs, const Job& parent, std::string_view 
 Task<Job> make_remaining_children(Jobs& jobs, Job parent) {
   if (parent.children.unmade == 0) co_return parent;
   const Job awaiting = parent;
-  const std::string list = co_await fill_in(jobs.store, refer(parent.id, parent.children.list));
-  const std::vector<ChildData> children = read_children(list);
+  std::string list;
+  std::vector<ChildData> children;
   ChildMaker maker{jobs, awaiting};
   // Another replica may have finished this list meanwhile, and the job have begun another.
   while (parent.children.unmade > 0 && parent.status_since == awaiting.status_since) {
-    const std::vector<Job> next = co_await maker.describe(std::span{children}.last(parent.children.unmade));
+    const std::size_t room = room_for_children(jobs, parent);
+    if (room == 0 && parent.wake_at > jobs.store.now()) break;
+    if (room > 0 && list.empty()) {
+      list = co_await fill_in(jobs.store, refer(parent.id, parent.children.list));
+      children = read_children(list);
+    }
+    std::vector<Job> next;
+    if (room > 0) next = co_await maker.describe(std::span{children}.last(parent.children.unmade), room);
     auto stored =
         co_await jobs.records.try_update(parent, [&](Transition& change) { change.add_children(next); });
     parent = stored ? std::move(*stored) : co_await jobs.records.get(parent.id);

@@ -3,7 +3,7 @@
 #include "server/jobs/jobs.hpp"
 
 // Making the children of a job.awaiting. A long list takes several commits, so that it holds up no other
-// user's writes; the first stores the list, and any replica can go on from there.
+// user's writes; the first stores the list, and any replica can go on from there, as the queue has room.
 namespace weir {
 
 // The arguments of Transition::await() and of its first add_children().

@@ -13,7 +13,7 @@ constexpr std::size_t expired_at_once = 200, checks_a_repair = 256;
 // A permit is left alone for so long, since its job may be about to start, or even to be stored.
 constexpr Duration grace_for_start = 2s, grace_for_submit = 30s;
 // A job starts a moment after it gets its permit, so that is kept a moment longer than the rate says.
-constexpr Duration longest_rate_margin = 25ms;
+constexpr Duration usual_rate_margin = 25ms, longest_rate_margin = 5s;
 constexpr char holder_mark = '.';
 
 IndexEntry place_in_line(const Job& job) {
@@ -68,8 +68,9 @@ Task<std::optional<Time>> Flow::release_expired(const PermitPool& starts) {
 Task<std::optional<Job>> Flow::start(std::string type, JobId id, Start commit) {
   const auto [limits, paused] = co_await types_.gate(type);
   if (paused) throw held_back(type, "paused");
-  const bool is_limited = limits.concurrency || limits.rate;
-  co_return co_await (is_limited ? start_within(limits, type, id, commit) : commit(std::nullopt));
+  if (limits.concurrency || limits.rate) co_return co_await start_within(limits, type, id, commit);
+  if (is_clock_stale(store_)) co_await store_.read_clock(partition_of_job(id).value());
+  co_return co_await commit(std::nullopt);
 }
 
 Task<std::optional<Job>> Flow::start_within(const FlowLimits& limits, const std::string& type,
@@ -81,12 +82,11 @@ Task<std::optional<Job>> Flow::start_within(const FlowLimits& limits, const std:
     permit = {store_.now(), holder};
     if (!co_await running.acquire(*permit, *limits.concurrency)) throw held_back(type, "concurrency");
   }
-  if (const auto& rate = limits.rate) {
-    start = {store_.now() + rate->per + std::min(rate->per / 20, longest_rate_margin), holder};
-    if (!co_await starts.acquire(*start, rate->starts)) {
-      if (permit) co_await give_back(running, *permit);
-      throw held_back(type, "rate");
-    }
+  if (is_clock_stale(store_)) co_await store_.read_clock(partition_of_job(id).value());
+  if (limits.rate) start = co_await take_start(starts, *limits.rate, holder);
+  if (limits.rate && !start) {
+    if (permit) co_await give_back(running, *permit);
+    throw held_back(type, "rate");
   }
 
   std::exception_ptr refusal;
@@ -102,6 +102,22 @@ Task<std::optional<Job>> Flow::start_within(const FlowLimits& limits, const std:
   co_return std::nullopt;
 }
 
+// A permit that took longer than its margin to get would run out too soon, so it is taken again with more.
+Task<std::optional<IndexEntry>> Flow::take_start(const PermitPool& starts, StartRate rate,
+                                                 std::string holder) {
+  Duration margin = std::min(rate.per / 20, usual_rate_margin);
+  for (int tries = 0; tries < 3; ++tries) {
+    const Time asked = store_.now();
+    IndexEntry permit{asked + rate.per + margin, holder};
+    if (!co_await starts.acquire(permit, rate.starts)) break;
+    const Duration took = store_.now() - asked;
+    if (took <= margin) co_return permit;
+    co_await starts.release(std::move(permit));
+    margin = std::min(2 * took, longest_rate_margin);
+  }
+  co_return std::nullopt;
+}
+
 Task<> Flow::give_back(const PermitPool& running, IndexEntry permit) {
   co_await running.release(std::move(permit));
   co_await store_.broadcast(std::string{freed_message});
@@ -111,7 +127,10 @@ Task<> Flow::follow(const std::optional<Job>& before, Job& job) {
   if (before && before->permit && before->permit != job.permit)
     co_await give_back(pool(Limit::concurrency, job.type), *before->permit);
   if (!job.takes_turns) co_return;
-  if (waits_for_turn(job) && !(before && waits_for_turn(*before))) co_await join_line(job);
+  if (waits_for_turn(job) && !(before && waits_for_turn(*before))) {
+    co_await join_line(job);
+    job = co_await records_.get(job.id);
+  }
   if (job.ended() && before && !before->ended()) {
     const PermitPool line = pool(Limit::per_key, job.type, job.concurrency_key);
     if (waits_for_turn(*before)) co_await line.leave_line(place_in_line(job));
@@ -120,11 +139,16 @@ Task<> Flow::follow(const std::optional<Job>& before, Job& job) {
   }
 }
 
-Task<> Flow::join_line(Job& job) {
+Task<> Flow::join_line(const Job& job) {
   const PermitPool line = pool(Limit::per_key, job.type, job.concurrency_key);
   co_await line.join_line(place_in_line(job));
   co_await advance(line, job.type);
-  job = co_await records_.update(co_await records_.get(job.id), &Transition::note_in_line);
+}
+
+Task<> Flow::confirm_in_line(const Job& job) {
+  co_await join_line(job);
+  if (auto current = co_await records_.find(job.id))
+    co_await records_.update(std::move(*current), &Transition::note_in_line);
 }
 
 Task<> Flow::advance(const PermitPool& line, std::string type) {

@@ -31,8 +31,9 @@ class Flow {
 
   // As JobRecords::after_change.
   Task<> follow(const std::optional<Job>& before, Job& job);
-  // For a job that is held by its concurrency key, and may not have its place in the line yet.
-  Task<> join_line(Job& job);
+  // For a job that its concurrency key has held for a while. It has no place in the line if a replica failed
+  // before it could give it one, or if the store has lost that write.
+  Task<> confirm_in_line(const Job& job);
 
   // Checks some of the permits against their jobs, going on from where it last stopped. For one loop only.
   Task<> repair();
@@ -44,7 +45,9 @@ class Flow {
 
   [[nodiscard]] PermitPool pool(Limit limit, const std::string& type, const std::string& key = {}) const;
   Task<std::optional<Time>> release_expired(const PermitPool& starts);
+  Task<std::optional<IndexEntry>> take_start(const PermitPool& starts, StartRate rate, std::string holder);
   Task<> give_back(const PermitPool& running, IndexEntry permit);
+  Task<> join_line(const Job& job);
   Task<> advance(const PermitPool& line, std::string type);
   Task<bool> admit(const PermitPool& line, IndexEntry holder);
   Task<> check_running(const PermitPool& running, IndexEntry permit);

@@ -3,6 +3,7 @@
 #include "platform/log/log.hpp"
 #include "platform/runtime/concurrency.hpp"
 #include "rules/backoff.hpp"
+#include "rules/deadlines.hpp"
 #include "server/jobs/pending.hpp"
 
 namespace weir {
@@ -46,7 +47,17 @@ Task<> Housekeeper::run(Background& background) {
 Time Housekeeper::working_since() {
   const Instant before = steady_now();
   const Time now = jobs_.store.now();
-  return std::max(now - health_.unbroken_for(), leaps_.observe(before, now, steady_now()));
+  const Time since = std::max(now - health_.unbroken_for(), leaps_.observe(before, now, steady_now()));
+  // Other replicas may have gone on stamping leases with the time from before a leap.
+  return jobs_.store.clock_age() ? since + max_clock_age : since;
+}
+
+// Whoever stamped the lease may know of a step back of the store's clock, which this replica does not yet.
+Task<bool> Housekeeper::is_lease_over_early(const Job& job) {
+  const auto end = job.status == Status::running ? lease_end(job) : job.stops_by;
+  if (!is_clock_stale(jobs_.store) && (!end || *end > jobs_.store.now())) co_return false;
+  const Time reading = co_await jobs_.store.read_clock(0);
+  co_return end > reading&& end <= jobs_.store.now();
 }
 
 // True if more may be due.
@@ -66,10 +77,11 @@ Task<> Housekeeper::tend(JobId id) {
   if (const auto next_try = next_try_of(job->deliveries);
       !job->erasing && next_try && *next_try <= jobs_.store.now())
     co_return co_await webhooks_.begin(std::move(*job));
-  // A replica failed before it could finish these two.
-  if (job->held()) co_return co_await jobs_.flow.join_line(*job);
+  if (job->held()) co_return co_await jobs_.flow.confirm_in_line(*job);
+  // A replica failed before it could finish this.
   if (job->ended() && job->children.unfinished > 0) co_return co_await jobs_.records.cancel_children(*job);
 
+  if (!job->ended() && co_await is_lease_over_early(*job)) co_return;
   if (!job->erasing) {
     job = co_await jobs_.records.try_update(std::move(*job),
                                             [&](Transition& change) { change.tick(working_since()); });

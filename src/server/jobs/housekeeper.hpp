@@ -24,6 +24,7 @@ class Housekeeper {
   Task<> admit_deferred();
   // Since when the store has worked, and its clock has kept pace with the workers' own.
   Time working_since();
+  Task<bool> is_lease_over_early(const Job& job);
 
   Jobs& jobs_;
   const StoreHealth& health_;

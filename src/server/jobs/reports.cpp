@@ -184,7 +184,7 @@ class ReportHandler {
     co_await check_questions();
     checkpoints_ = co_await CheckpointBudget::check(jobs_.store, job, limits_, report_.events);
     if (!report_.events.empty() && report_.events.back().head.type == EventType::awaiting)
-      co_await prepare_wait(job);
+      awaiting_ = co_await prepare_children(jobs_, job, report_.events.back().data);
 
     std::vector<Item> items;
     items.reserve(report_.events.size());
@@ -192,23 +192,6 @@ class ReportHandler {
     job = co_await jobs_.records.update(std::move(job), [&](Transition& change) { apply(items, change); });
     sizes_.count_in(jobs_.metrics);
     co_return co_await make_remaining_children(jobs_, std::move(job));
-  }
-
-  Task<> prepare_wait(const Job& job) {
-    Outcome<Awaiting> outcome;
-    co_await outcome.capture(prepare_children(jobs_, job, report_.events.back().data));
-    std::optional<Problem> full;
-    try {
-      awaiting_ = outcome.take();
-    } catch (const Problem& problem) {
-      if (problem.code != "queue_full") throw;
-      full = problem;
-    }
-    if (!full) co_return;
-    co_await hold(job,
-                  "The job is paused by limits.pending_jobs, until the queue has room for its children.");
-    full->retry_after = std::min(*full->retry_after, lease_.period / 3);
-    throw Problem{std::move(*full)};
   }
 
   Task<> check_questions() {
@@ -380,6 +363,7 @@ Task<ReportReply> accept_report(Jobs& jobs, ReportRequest request) try {
   if (!lease || partition_of(lease->user) != partition) {
     throw Problem{409, "lease_lost", fmt::format("Weir-Lease is not a lease of job {}", request.job)};
   }
+  if (is_clock_stale(jobs.store)) co_await jobs.store.read_clock(*partition);
   ReportHandler handler{jobs, request, std::move(*lease)};
   ReportReply reply = co_await handler.run();
   jobs.metrics.note_pause(reply.pause);

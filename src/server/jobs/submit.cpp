@@ -70,6 +70,15 @@ Task<> check_input(Jobs& jobs, const Schema& schema, const Submission& submissio
                 fmt::format("`input` does not fit {}: {}", submission.type->name, *violation)};
 }
 
+Problem queue_full(std::string limit, std::int64_t jobs) {
+  return refuse({.status = 503,
+                 .code = "queue_full",
+                 .limit = std::move(limit),
+                 .detail = fmt::format("{} jobs are already waiting", jobs),
+                 .hint = "Too many jobs are waiting just now. Try again in a little while.",
+                 .retry_after = full_queue_retry});
+}
+
 // The newest of the least important pending jobs, if any is less important than `priority`.
 Task<std::vector<IndexEntry>> find_victims(Jobs& jobs, Priority priority) {
   const JobCounts job_counts = jobs.backlog.job_counts();
@@ -229,15 +238,6 @@ Task<Submitted> try_then_look(Jobs& jobs, Submission& submission, const Receipt&
 }
 
 }  // namespace
-
-Problem queue_full(std::string limit, std::int64_t jobs) {
-  return refuse({.status = 503,
-                 .code = "queue_full",
-                 .limit = std::move(limit),
-                 .detail = fmt::format("{} jobs are already waiting", jobs),
-                 .hint = "Too many jobs are waiting just now. Try again in a little while.",
-                 .retry_after = full_queue_retry});
-}
 
 Task<> check_fit(Jobs& jobs, const Submission& submission) {
   check_submission(submission, jobs.settings.get()->limits_for(submission.user.tenant));

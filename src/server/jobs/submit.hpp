@@ -45,6 +45,4 @@ Task<std::optional<JobId>> find_id_by_key(Jobs& jobs, const User& user, std::str
 // A new job like one that has ended. To resume is to take over its finished work.
 Task<Submitted> submit_again(Jobs& jobs, const Job& ended, std::string idempotency_key, bool resume);
 
-Problem queue_full(std::string limit, std::int64_t jobs);
-
 }  // namespace weir

@@ -66,7 +66,14 @@ class PostgresStore : public Store {
     co_await run_on(link->loop, link->upkeep.sweep(now));
   }
 
-  [[nodiscard]] Time now() const override { return setup_.clock.at(steady_now()); }
+  [[nodiscard]] Time now() const override { return setup_.clock.at(boot_now()); }
+  [[nodiscard]] std::optional<Duration> clock_age() const override { return setup_.clock.age(boot_now()); }
+
+  Task<Time> read_clock(std::size_t /*partition*/) override {
+    const auto link = open_link();
+    co_return co_await run_on(link->loop, link->standbys.read_clock());
+  }
+
   [[nodiscard]] StorePressure pressure() const override { return setup_.backlog.pressure(); }
   [[nodiscard]] metrics::Distribution latencies() const override { return setup_.backlog.latencies.read(); }
 

@@ -6,6 +6,7 @@ namespace weir::postgres {
 namespace {
 
 constexpr Duration survey_interval = 250ms, first_pause = 200us, longest_pause = 20ms;
+constexpr int clock_column = 2;
 
 }  // namespace
 
@@ -44,11 +45,18 @@ Task<> Standbys::confirm(std::optional<std::int64_t> term) {
   if (round->term != wanted) throw Failure{"it was restarted or replaced before this write was confirmed"};
 }
 
+Task<Rows> Standbys::ask_primary() {
+  const BootTime asked = boot_now();
+  Rows rows = co_await pool_.run(Statement::call("survey_standbys"));
+  clock_.correct(asked, rows.front().time(clock_column), boot_now());
+  co_return rows;
+}
+
+Task<Time> Standbys::read_clock() { co_return (co_await ask_primary()).front().time(clock_column); }
+
 Task<Survey> Standbys::survey() {
-  const Instant asked = steady_now();
-  const Rows rows = co_await pool_.run(Statement::call("survey_standbys"));
+  const Rows rows = co_await ask_primary();
   const Row primary = rows.front();
-  clock_.correct(asked, primary.time(2), steady_now());
   Survey survey{primary.number(0), primary.number(1), primary.flag(3),
                 static_cast<unsigned>(primary.number(4)), static_cast<unsigned>(primary.number(5))};
   for (const Row standby : rows.from(1)) {

@@ -24,6 +24,7 @@ class Standbys {
   [[nodiscard]] bool is_synchronous() const { return last_.is_synchronous; }
   // Waits until enough standbys have all that was committed in this term, by default the latest.
   Task<> confirm(std::optional<std::int64_t> term);
+  Task<Time> read_clock();
 
  private:
   // The callers whose writes one position covers.
@@ -35,6 +36,7 @@ class Standbys {
 
   [[nodiscard]] unsigned required(const Survey& survey) const;
   [[nodiscard]] std::optional<Failure> obstacle_in(const Survey& survey, unsigned reached) const;
+  Task<Rows> ask_primary();
   Task<Survey> survey();
   Task<> keep_watching();
   Task<> play(Round& round);

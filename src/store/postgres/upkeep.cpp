@@ -50,7 +50,7 @@ Task<> Upkeep::run(Background& background) {
       first_feed_xid_ = 0;
     }
     try {
-      const Time now = clock_.at(steady_now());
+      const Time now = clock_.at(boot_now());
       first_feed_xid_ =
           (co_await pool_.run(Statement::call("sweep_feed", first_feed_xid_, now - Feed::retention)))
               .front()

@@ -73,11 +73,14 @@ Task<> FormatWatcher::look() {
 }
 
 // The masters of a Cluster may disagree, so all replicas go by that of the first partition.
-Task<> FormatWatcher::set_clock() {
-  const Instant asked = steady_now();
-  const Reply time = co_await router_.call({.partition = 0, .command = Command{"TIME"}});
-  clock_.correct(asked, Time{std::chrono::seconds{time[0].number()} + Duration{time[1].number()}},
-                 steady_now());
+Task<> FormatWatcher::set_clock() { co_await read_clock(0); }
+
+Task<Time> FormatWatcher::read_clock(std::size_t partition) {
+  const BootTime asked = boot_now();
+  const Reply time = co_await router_.call({.partition = partition, .command = Command{"TIME"}});
+  const Time reading{std::chrono::seconds{time[0].number()} + Duration{time[1].number()}};
+  clock_.correct(asked, reading, boot_now());
+  co_return reading;
 }
 
 Task<> FormatWatcher::check_marker(const Keys& keys) {

@@ -18,6 +18,7 @@ class FormatWatcher {
   // Migrates what is in an older format. Throws a Problem. Either way, stop() must follow.
   Task<> start(TaskGroup& tasks);
   void stop() { stop_.notify(); }
+  Task<Time> read_clock(std::size_t partition);
 
  private:
   Task<> keep_looking();

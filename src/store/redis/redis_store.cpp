@@ -38,6 +38,7 @@ class RedisStore : public Store {
   Task<> check() override {
     const auto link = open_link();
     co_await run_on(link->loop, check_masters(link->router));
+    co_await read_clock(0);
   }
 
   Task<> confirm(std::optional<std::size_t> partition) override {
@@ -45,7 +46,14 @@ class RedisStore : public Store {
     co_await run_on(link->loop, confirm_masters(link->router, partition));
   }
 
-  [[nodiscard]] Time now() const override { return setup_.clock.at(steady_now()); }
+  [[nodiscard]] Time now() const override { return setup_.clock.at(boot_now()); }
+  [[nodiscard]] std::optional<Duration> clock_age() const override { return setup_.clock.age(boot_now()); }
+
+  Task<Time> read_clock(std::size_t partition) override {
+    const auto link = open_link();
+    co_return co_await run_on(link->loop, link->format_watcher.read_clock(partition));
+  }
+
   [[nodiscard]] StorePressure pressure() const override { return setup_.backlog.pressure(); }
   [[nodiscard]] metrics::Distribution latencies() const override { return setup_.backlog.latencies.read(); }
 

@@ -99,12 +99,13 @@ TEST(RedisReplicas, TheLastAlwaysCountsAndANewOneOnlyOnceReached) {
 
 TEST(RedisClock, ItFollowsRedisButNotASlowReply) {
   remote::Clock clock;
-  const Instant start{100s};
+  const BootTime start{100s};
   const Time reading{5000s};
   clock.correct(start, reading, start);
   EXPECT_EQ(clock.at(start + 1s), reading + 1s);
   clock.correct(start + 1s, reading + 1100ms, start + 3s);
   EXPECT_EQ(clock.at(start + 4s), reading + 4s);
+  EXPECT_EQ(clock.age(start + 4s), 3s);
 }
 
 }  // namespace

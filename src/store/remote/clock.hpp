@@ -8,24 +8,29 @@
 
 namespace weir::remote {
 
-// A server's clock, read without asking it: the local steady clock plus an offset. Any thread may read it.
+// A server's clock, read without asking it: the time since this machine booted, which goes on while it
+// sleeps, plus an offset. Any thread may read it.
 class Clock {
  public:
-  [[nodiscard]] Time at(Instant instant) const { return Time{ticks(instant) + offset_.load()}; }
+  [[nodiscard]] Time at(BootTime moment) const { return Time{ticks(moment) + offset_.load()}; }
+  // How long ago the latest reading was asked for.
+  [[nodiscard]] Duration age(BootTime moment) const { return ticks(moment) - asked_.load(); }
 
-  // It read `reading` between the two instants. The offset moves no further than it must to agree, so a
+  // It read `reading` between the two moments. The offset moves no further than it must to agree, so a
   // slow reply, which says little, changes nothing.
-  void correct(Instant asked, Time reading, Instant answered) {
+  void correct(BootTime asked, Time reading, BootTime answered) {
     const Duration since_epoch = reading.time_since_epoch();
     offset_ = std::clamp(offset_.load(), since_epoch - ticks(answered), since_epoch - ticks(asked));
+    asked_ = ticks(asked);
   }
 
  private:
-  static Duration ticks(Instant instant) {
-    return std::chrono::duration_cast<Duration>(instant.time_since_epoch());
+  static Duration ticks(BootTime moment) {
+    return std::chrono::duration_cast<Duration>(moment.time_since_epoch());
   }
 
-  std::atomic<Duration> offset_ = wall_now().time_since_epoch() - ticks(steady_now());
+  std::atomic<Duration> offset_ = wall_now().time_since_epoch() - ticks(boot_now());
+  std::atomic<Duration> asked_{};
 };
 
 }  // namespace weir::remote

@@ -17,6 +17,10 @@ namespace {
 constexpr int max_conflicts = 32;
 constexpr std::size_t jobs_at_once = 32;
 
+Problem changing_too_often(const JobId& id) {
+  return store_problem("store_busy", fmt::format("job {} is changing too often", id));
+}
+
 // It takes the transition's job.
 JobChange change_of(std::optional<Job> before, Transition& transition) {
   JobChange change{.before = std::move(before),
@@ -136,7 +140,7 @@ Task<Job> JobRecords::update(Job job, Steps steps) {
     if (auto stored = co_await try_update(std::move(job), steps)) co_return std::move(*stored);
     job = co_await get(id);
   }
-  throw store_problem("store_busy", fmt::format("job {} is changing too often", id));
+  throw changing_too_often(id);
 }
 
 Task<std::optional<Job>> JobRecords::try_update(Job job, const Steps& steps) {
@@ -159,13 +163,20 @@ Task<std::optional<Job>> JobRecords::create(Job job, Birth birth, const Steps& s
 }
 
 Task<std::size_t> JobRecords::erase(Job job) {
-  // Apart from the erasure, so that readers who are keeping up see the job end.
-  job = co_await update(std::move(job), &Transition::cancel);
-  if (job.children.unfinished > 0) {
-    co_await cancel_children(job);
-    job = co_await get(job.id);
+  const auto erase_if_over = [](Transition& change) {
+    if (change.job().ended() && change.job().children.unfinished == 0) change.erase();
+  };
+  // Once is enough, unless the store loses the cancel.
+  for (int tries = 0; !job.erasing; ++tries) {
+    if (tries == max_conflicts) throw changing_too_often(job.id);
+    // Apart from the erasure, so that readers who are keeping up see the job end.
+    job = co_await update(std::move(job), &Transition::cancel);
+    if (job.children.unfinished > 0) {
+      co_await cancel_children(job);
+      job = co_await get(job.id);
+    }
+    job = co_await update(std::move(job), erase_if_over);
   }
-  job = co_await update(std::move(job), &Transition::erase);
   co_return 1 + co_await purge(job);
 }
 

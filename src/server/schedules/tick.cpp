@@ -1,5 +1,6 @@
 #include "server/schedules/tick.hpp"
 
+#include "platform/base/crypto.hpp"
 #include "platform/log/log.hpp"
 
 namespace weir {
@@ -62,10 +63,16 @@ Time next_look(const KnownSchedule& schedule, const ScheduleState& state) {
   return state.open ? state.open->held_until : schedule.cron.next(state.through, schedule.zone);
 }
 
+// A tick that is opened again, after the store has lost writes, must have the same key.
+OpenTick tick_at(const KnownSchedule& schedule, Time time) {
+  const std::string digest = sha256(schedule.name + ' ' + schedule.revision + ' ' + format_time(time));
+  return {.at = time, .key = "schedule:" + to_base64url(digest.substr(0, 15))};
+}
+
 // Takes the state to its next stored step. True if that opens a tick, whose job must then be submitted.
 Task<bool> prepare_tick(Jobs& jobs, const KnownSchedule& schedule, ScheduleState& state, Time now) {
   const User& user = schedule.job.user;
-  if (!state.open) state.open = {.at = next_look(schedule, state), .key = "schedule:" + random_token(20)};
+  if (!state.open) state.open = tick_at(schedule, next_look(schedule, state));
   OpenTick& tick = *state.open;
   if (tick.log_head) {
     if (auto id = co_await job_of_earlier_try(jobs, user, tick)) {

@@ -6,11 +6,11 @@
 
 namespace weir {
 
-void HeldProgress::offer(StreamMetrics& metrics, ProgressRef progress, std::uint64_t as_of, bool rewound) {
+void HeldProgress::offer(StreamMetrics& metrics, ProgressRef progress, std::uint64_t as_of) {
   auto found = jobs_.find(progress->event->job);
   if (found == jobs_.end()) found = jobs_.emplace(progress->event->job, OfJob{}).first;
   OfJob& job = found->second;
-  if (!rewound && progress->version <= job.newest_version) return;
+  if (progress->version <= job.newest_version) return;
   job.newest_version = progress->version;
   job.as_of = as_of;
   if (job.held) metrics.progress_conflated.add();

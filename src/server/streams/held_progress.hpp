@@ -13,9 +13,10 @@ class HeldProgress {
  public:
   using Policy = std::function<ProgressPolicy(const ProgressOverrides&)>;
 
-  // `as_of` is the log's head when the value was current. An older version than one seen is ignored,
-  // unless the store may have lost writes, and so `rewound` its versions.
-  void offer(StreamMetrics& metrics, ProgressRef progress, std::uint64_t as_of, bool rewound = false);
+  // `as_of` is the log's head when the value was current. An older version than one seen is ignored.
+  void offer(StreamMetrics& metrics, ProgressRef progress, std::uint64_t as_of);
+  // The store may have lost writes, and so may give a version that it has given before to another value.
+  void forget_all() { jobs_.clear(); }
   // The attempt was given up at `seq`, so what it had reached is no longer news.
   void void_before(std::string_view job, std::uint64_t seq);
   // The job has ended: gives `last` unless it has been sent, and forgets the job.

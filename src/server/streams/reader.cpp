@@ -153,7 +153,10 @@ Task<> Reader::take_from_store(Batch& batch) {
     for (const StoredProgress& progress : page.progress)
       first_progress_ = std::max(first_progress_, Progress::decode(progress.encoded).time);
   }
-  const bool rewound = checked_in_epoch_ && checked_in_epoch_ != page.log.head_cursor().epoch;
+  if (checked_in_epoch_ && checked_in_epoch_ != page.log.head_cursor().epoch) {
+    progress_.forget_all();
+    must_read_ = news_ = true;  // For what hints brought during this read.
+  }
   behind_ = !check_history(page, batch);
   for (auto entry = page.entries.begin(); !behind_ && entry != page.entries.end(); ++entry) {
     behind_ = !take_run(render(*entry, position_.seq, batch.bytes_left), batch) || position_ != entry->last();
@@ -163,7 +166,7 @@ Task<> Reader::take_from_store(Batch& batch) {
 
   if (spec_.filter.passes(EventType::progress)) {
     for (const StoredProgress& progress : page.progress)
-      progress_.offer(hub_.metrics, render(progress), page.log.head, rewound);
+      progress_.offer(hub_.metrics, render(progress), page.log.head);
   }
   if (behind_) co_return;
   progress_.keep_only(page.progress);

@@ -58,6 +58,8 @@ class Reader {
                                          : std::min(deadline, std::max(progress_due(), Instant{})));
   }
   Signal& signal() { return signal_; }
+  // Hints may be missing, so next() must read the store.
+  void on_missed();
 
   [[nodiscard]] Cursor position() const { return position_; }
   [[nodiscard]] bool done() const { return done_; }  // The job's final event has passed.
@@ -75,7 +77,6 @@ class Reader {
  private:
   friend class Hub;
   void on_news(Instant since = steady_now());
-  void on_missed();
   void on_progress(const ProgressRef& progress, std::uint64_t as_of);
 
   struct Batch;

@@ -51,6 +51,27 @@ Task<Result> conclude_task(Request& request, const Follower& follower, Follower:
   co_return Result::none();
 }
 
+Task<Result> answer_with(Request& request, Follower& follower, TypeRef type) {
+  using Stop = Follower::Stop;
+  const Purpose purpose = follower.resume_token().purpose;
+  const Stop stop = co_await follower.run();
+
+  // In the modern era, hanging up is how a client cancels.
+  const bool hung_up = stop == Stop::dropped && request.modern();
+  // A cancel that came before the job was stored has not found it.
+  const bool was_cancelled = stop == Stop::cancelled && request.label(request.id) == follower.job.ref;
+  if (purpose == Purpose::call && (hung_up || was_cancelled)) co_await cancel(request.jobs, follower.job);
+  if (stop == Stop::cancelled && request.revision == Revision::november_2025)
+    co_await request.channel.send({{.id = last_frame_id()}});
+  if (stop == Stop::dropped || stop == Stop::cancelled) co_return Result::none();
+  if (stop == Stop::asking)
+    co_return input_required(request, follower.job, follower.questions, follower.resume_token().told);
+
+  if (purpose == Purpose::wait) co_return co_await wait_result(request, follower.job, follower.partials);
+  if (purpose == Purpose::task) co_return co_await conclude_task(request, follower, stop);
+  co_return co_await conclude_call(request, follower, stop, std::move(type));
+}
+
 }  // namespace
 
 Task<Job> start_job(Request& request, TypeRef type, std::string_view arguments, bool is_task) {
@@ -85,33 +106,18 @@ ResumeToken resume_token_for(const Request& request, Purpose purpose, const Job&
 }
 
 Task<Result> follow(Request& request, Job job, ResumeToken resume_token, TypeRef type) {
-  using Stop = Follower::Stop;
-  const Purpose purpose = resume_token.purpose;
   Follower follower{request, std::move(job), std::move(resume_token)};
-  const Stop stop = co_await follower.run();
-
-  // In the modern era, hanging up is how a client cancels.
-  const bool hung_up = stop == Stop::dropped && request.modern();
-  // A cancel that came before the job was stored has not found it.
-  const bool was_cancelled = stop == Stop::cancelled && request.label(request.id) == follower.job.ref;
-  if (purpose == Purpose::call && (hung_up || was_cancelled)) co_await cancel(request.jobs, follower.job);
-  if (stop == Stop::cancelled && request.revision == Revision::november_2025)
-    co_await request.channel.send({{.id = last_frame_id()}});
-  if (stop == Stop::dropped || stop == Stop::cancelled) co_return Result::none();
-  if (stop == Stop::asking)
-    co_return input_required(request, follower.job, follower.questions, follower.resume_token().told);
-
-  if (purpose == Purpose::wait) co_return co_await wait_result(request, follower.job, follower.partials);
-  if (purpose == Purpose::task) co_return co_await conclude_task(request, follower, stop);
-  co_return co_await conclude_call(request, follower, stop, std::move(type));
+  co_return co_await answer_with(request, follower, std::move(type));
 }
 
 Task<Result> resume_call(Request& request, const ResumeToken& resume_token) {
+  std::optional<Follower> follower;
   std::optional<Problem> trouble;
   try {
     co_await request.charge();
     const auto permit = request.permit_from(request.endpoint.calls);
-    co_return co_await follow(request, co_await request.job(resume_token.job), resume_token);
+    follower.emplace(request, co_await request.job(resume_token.job), resume_token);
+    co_return co_await answer_with(request, *follower, nullptr);
   } catch (const Problem& problem) {
     trouble = problem;
   }
@@ -120,7 +126,7 @@ Task<Result> resume_call(Request& request, const ResumeToken& resume_token) {
     co_return refusal(*trouble);
   }
   // A client comes back for as long as each connection gives it an id.
-  co_await request.channel.send({{.id = resume_token.text()}});
+  co_await request.channel.send({{.id = (follower ? follower->resume_token() : resume_token).text()}});
   co_return Result::none();
 }
 

@@ -90,8 +90,12 @@ Task<Follower::Stop> Follower::run() {
       store_down = true;
     }
     const Instant now = steady_now();
-    if (out_of_time(now) && (store_down || !reader_.behind() || ++overtime_reads_ > max_overtime_reads))
-      co_return co_await give_up();
+    if (out_of_time(now)) {
+      if (++overtime_reads_ > max_overtime_reads) co_return co_await give_up();
+      const bool has_more = (reader_.behind() && !store_down) || (co_await reload_job() && job.ended());
+      if (!has_more) co_return stop_as_known();
+      reader_.on_missed();  // The hints of the job's last events may be late.
+    }
     co_await keep_alive(now);
     if (store_down) {
       co_await reader_.signal().wait_until(
@@ -250,14 +254,19 @@ Task<> Follower::send(Frames frames) {
   return request_.channel.send(std::move(frames));
 }
 
+// False if the store is down.
+Task<bool> Follower::reload_job() try {
+  job = co_await request_.job(job.id);
+  co_return true;
+} catch (const Problem& problem) {
+  if (problem.status != 503) throw;
+  co_return false;
+}
+
 // The job may have ended since it was last loaded; with the store down, what is known of it will do.
 Task<Follower::Stop> Follower::give_up() {
-  try {
-    job = co_await request_.job(job.id);
-  } catch (const Problem& problem) {
-    if (problem.status != 503) throw;
-  }
-  co_return job.ended() ? Stop::ended : Stop::unfinished;
+  co_await reload_job();
+  co_return stop_as_known();
 }
 
 Frame Follower::frame(std::string message) {

@@ -49,7 +49,9 @@ class Follower {
   void keep_partial(const Delivered& delivered);
   Task<> keep_alive(Instant now);
   Task<> send(Frames frames);
+  Task<bool> reload_job();
   Task<Stop> give_up();
+  [[nodiscard]] Stop stop_as_known() const { return job.ended() ? Stop::ended : Stop::unfinished; }
   Frame frame(std::string message);
   [[nodiscard]] bool out_of_time(Instant now);
   [[nodiscard]] Instant next_duty() const;

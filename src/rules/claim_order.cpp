@@ -21,15 +21,15 @@ class ClaimOrder {
     }
   }
 
-  std::vector<JobId> first(std::size_t limit) {
-    std::vector<JobId> chosen;
+  std::vector<const IndexEntry*> first(std::size_t limit) {
+    std::vector<const IndexEntry*> chosen;
     for (const int urgency : urgencies_) {
       Node root = merge_lanes(urgency);
       line_up(root);
       while (chosen.size() < limit) {
         const IndexEntry* next = take(root);
         if (next == nullptr) break;
-        chosen.push_back(next->job);
+        chosen.push_back(next);
       }
     }
     return chosen;
@@ -95,7 +95,20 @@ class ClaimOrder {
 }  // namespace
 
 std::vector<JobId> order_of_claiming(std::span<const QueueLine> lines, std::size_t limit) {
-  return ClaimOrder{lines}.first(limit);
+  std::vector<JobId> jobs;
+  for (const IndexEntry* entry : ClaimOrder{lines}.first(limit)) jobs.push_back(entry->job);
+  return jobs;
+}
+
+std::size_t keep_first_claims(std::vector<QueueLine>& lines, std::size_t limit) {
+  const auto first = ClaimOrder{lines}.first(limit);
+  const std::set<const IndexEntry*> chosen{first.begin(), first.end()};
+  // What is chosen of a line is its beginning.
+  for (QueueLine& line : lines)
+    line.jobs.erase(
+        std::ranges::find_if(line.jobs, [&](const IndexEntry& job) { return !chosen.contains(&job); }),
+        line.jobs.end());
+  return first.size();
 }
 
 }  // namespace weir

@@ -38,5 +38,7 @@ struct QueueLine {
 // groups, and so on; the innermost gives its oldest job. A group goes to the back with each job that it
 // starts, and is passed over once it has no room.
 std::vector<JobId> order_of_claiming(std::span<const QueueLine> lines, std::size_t limit);
+// Drops all but those jobs from the lines, and gives how many are left.
+std::size_t keep_first_claims(std::vector<QueueLine>& lines, std::size_t limit);
 
 }  // namespace weir

@@ -13,7 +13,7 @@
 // The one kind of write to jobs, their logs, the indexes, the queue and the counters.
 namespace weir {
 
-// What readers are shown of a job. The values are part of the stored format.
+// What readers are shown of a job. It never goes back. The values are part of the stored format.
 enum class Stage { unfinished = 0, ended = 1, erasing = 2 };
 
 // The part of a job's record that a transition replaces.
@@ -33,8 +33,8 @@ struct JobWrite {
   // What will never change. With it, there must be no such job yet; without it, the user must have one.
   std::optional<std::string> description;
   std::optional<std::string> lease;  // That the job must have. It may not be empty.
-  std::vector<Adjustment> numbers;
-  bool from_inbox = false;  // The inbox must hold its submission, which the commit takes out.
+  std::vector<Adjustment> numbers;   // None may require anything of a number that an earlier one changes.
+  bool from_inbox = false;           // The inbox must hold its submission, which the commit takes out.
 
   std::optional<JobState> state;        // A new job needs one.
   std::optional<std::string> progress;  // Its version rises by one, unless it is empty.
@@ -56,7 +56,8 @@ struct IndexCondition {
   bool empty = true;  // Whether it must hold nothing, or something.
 };
 
-// One that reaches zero is removed.
+// One that reaches zero is removed. A commit that only appends to a job under its lease may change no counter
+// that is a queue group's, or whose name another partition uses.
 struct CounterChange {
   std::string name;
   std::int64_t delta = 0;

@@ -159,6 +159,11 @@ Heard Harness::heard() {
   return heard_;
 }
 
+Heard Harness::take_heard() {
+  const std::scoped_lock lock{mutex_};
+  return std::exchange(heard_, {});
+}
+
 bool Harness::eventually(const std::function<bool()>& condition) {
   for (const Instant deadline = steady_now() + 30s; steady_now() < deadline; run(sleep_for(2ms))) {
     if (condition()) return true;

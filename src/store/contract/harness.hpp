@@ -64,6 +64,7 @@ class Harness {
   std::int64_t count(const User& user, std::string counter);
 
   Heard heard();
+  Heard take_heard();
   // Runs the loop until the condition holds; false if it has not after a long while.
   bool eventually(const std::function<bool()>& condition);
 

@@ -1,5 +1,6 @@
 #include "store/contract/contract.hpp"
 
+#include "store/contract/comparison.hpp"
 #include "store/redis/testing/deployments.hpp"
 
 namespace weir::contract {
@@ -60,6 +61,10 @@ INSTANTIATE_TEST_SUITE_P(Redis, StoreContract,
                                          EngineKind{"Sentinel", start_on<redis::testing::Guarded>},
                                          EngineKind{"Cluster", start_on<redis::testing::Cluster>},
                                          EngineKind{"TlsAndAcl", start_on<redis::testing::Secured>}),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Redis, StoreComparison,
+                         testing::Values(EngineKind{"Single", start_on<redis::testing::Standalone>},
+                                         EngineKind{"Cluster", start_on<redis::testing::Cluster>}),
                          testing::PrintToStringParamName());
 
 }  // namespace weir::contract

@@ -69,7 +69,8 @@ Task<> WorkFinder::visit(Search& search, Partitions line) {
       const std::size_t wanted = found + share;
       try {
         search.lines[partition] = decode_front(search.query, answers[index].take());
-        found = order_of_claiming(search.lines[partition], wanted).size();
+        // Past these, a job of one lane could get ahead of a more urgent one that was not listed.
+        found = keep_first_claims(search.lines[partition], wanted);
       } catch (const Problem&) {
         search.failure = std::current_exception();
       }

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 
 #include "platform/runtime/system_loop.hpp"
+#include "store/contract/comparison.hpp"
 #include "store/contract/contract.hpp"
 #include "store/sqlite/connection.hpp"
 #include "store/sqlite/test_engine.hpp"
@@ -15,6 +16,10 @@
 namespace weir::contract {
 
 INSTANTIATE_TEST_SUITE_P(Sqlite, StoreContract,
+                         testing::Values(EngineKind{"File",
+                                                    [] { return std::make_unique<sqlite::TestEngine>(); }}),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Sqlite, StoreComparison,
                          testing::Values(EngineKind{"File",
                                                     [] { return std::make_unique<sqlite::TestEngine>(); }}),
                          testing::PrintToStringParamName());
@@ -279,7 +284,9 @@ TEST_F(SqliteStore, EveryStatementButThoseThatReadAllSeeksAnIndex) {
     while (!trim(rest).empty()) {
       const std::string statement{trim(take_until(rest, ';'))};
       std::string_view body = std::string_view{statement}.substr(sqlite::query_heading.size());
-      if (std::ranges::count(whole_reads, take_until(body, '\n')) > 0) continue;
+      const std::string_view name = take_until(body, '\n');
+      const bool moves_whole_store = name.starts_with("every_") || name == "erase_other_documents";
+      if (moves_whole_store || std::ranges::count(whole_reads, name) > 0) continue;
 
       std::string plan;
       const auto add_step = [](void* steps, int, char** columns, char**) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <string>
 
@@ -30,8 +31,10 @@ inline Numbers decode_numbers(std::string_view encoded) {
   std::array<double, Numbers{}.size()> stored{};
   std::memcpy(stored.data(), encoded.data(), std::min(encoded.size(), sizeof stored));
   Numbers numbers;
-  std::ranges::transform(stored, numbers.begin(),
-                         [](double each) { return static_cast<std::int64_t>(each); });
+  std::ranges::transform(stored, numbers.begin(), [](double each) {
+    // Damaged bytes may be any double, and the cast is defined only for some.
+    return std::abs(each) < 0x1p63 ? static_cast<std::int64_t>(each) : 0;
+  });
   return numbers;
 }
 

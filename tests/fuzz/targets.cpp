@@ -4,9 +4,14 @@
 
 #include <sys/mman.h>
 
+#include "answers.hpp"
+#include "checks.hpp"
 #include "platform/base/unique_fd.hpp"
+#include "platform/base/utf8.hpp"
 #include "platform/net/sse_parser.hpp"
+#include "requests.hpp"
 #include "rules/event_line.hpp"
+#include "rules/redaction.hpp"
 #include "rules/report.hpp"
 #include "server/config/compare.hpp"
 #include "server/config/listing.hpp"
@@ -14,6 +19,7 @@
 #include "server/mcp/negotiation.hpp"
 #include "server/mcp/results.hpp"
 #include "server/mcp/resume_token.hpp"
+#include "stored_bytes.hpp"
 #include "worker/bridge/translation.hpp"
 #include "worker/commands/output_parser.hpp"
 
@@ -22,15 +28,8 @@ namespace {
 
 constexpr ReportLimits report_limits{.event_bytes = 1 << 20, .progress_bytes = 1 << 16, .json_depth = 64};
 
-void require(bool holds, const char* promise) {
-  if (!holds) throw std::logic_error{promise};
-}
-
-void require_framable_json(std::string_view text) try {
-  json::validate(text, "what Weir wrote", 2 * json::default_depth);
-  require(text.find_first_of("\r\n") == std::string_view::npos, "what is sent has no line break");
-} catch (const Problem& problem) {
-  throw std::logic_error{problem.detail};
+void check_children(std::string_view data) {
+  for (const ChildData& child : read_children(data)) require_framable_json(child.input);
 }
 
 void report_lines(std::string_view input) try {
@@ -44,6 +43,8 @@ void report_lines(std::string_view input) try {
                   line.head.time == event->head.time,
               "an event is read as it was stored");
       require_framable_json(line.data);
+      if (const auto shown = redacted(line.head, line.data)) require_framable_json(*shown);
+      if (line.head.type == EventType::awaiting) check_children(line.data);
     }
   }
   require(event == report.events.end(), "every event is stored");
@@ -98,6 +99,16 @@ void command_output(std::string_view input) {
     parse_report(event.line, {.attempt = 1}, report_limits, Time{});
 }
 
+// A command logs a string of its input. After a line break or a move of the cursor, nothing marks it as one.
+void echoed_input(std::string_view input) {
+  if (!is_utf8(input) || input.find_first_of("\r\n\x1B") != std::string_view::npos) return;
+  worker::OutputParser parser{{.reads_events = true}};
+  parser.expect_echo_of(json::Writer{}.add("name", input).finish());
+  std::vector<worker::Event> events = parser.feed("working on " + std::string{input} + '\n');
+  std::ranges::move(parser.finish(), std::back_inserter(events));
+  for (const worker::Event& event : events) require(event.type == EventType::log, "an echo is only a log");
+}
+
 void message_from_client(std::string_view input) try {
   const auto message = mcp::parse_from_client(mcp::valid_json(input));
   const net::Fields headers{{"MCP-Protocol-Version", "2026-07-28"}, {"Mcp-Method", message.method}};
@@ -128,6 +139,9 @@ void messages_from_upstream(std::string_view input) try {
 void mcp_messages(std::string_view input) {
   message_from_client(input);
   messages_from_upstream(input);
+  const bridge::OutputLine printed = bridge::read_output_line(input);
+  require(is_utf8(printed.text), "what a server prints can be logged");
+  for (const bridge::Message& message : printed.messages) require_framable_json(message.text());
   net::SseParser whole, cut;
   auto events = cut.feed(input.substr(0, input.size() / 2));
   std::ranges::move(cut.feed(input.substr(input.size() / 2)), std::back_inserter(events));
@@ -148,9 +162,33 @@ void settings_file(std::string_view input) try {
 }  // namespace
 
 const std::map<std::string_view, Target>& targets() {
-  static const std::map<std::string_view, Target> all{{"cursor", cursors},      {"lease", leases},
-                                                      {"mcp", mcp_messages},    {"output", command_output},
-                                                      {"report", report_lines}, {"settings", settings_file}};
+  static const std::map<std::string_view, Target> all{{"bulk", bulk_body},
+                                                      {"cron", cron_line},
+                                                      {"cursor", cursors},
+                                                      {"document", documents},
+                                                      {"echo", echoed_input},
+                                                      {"file_headers", file_headers},
+                                                      {"http_answer", http_answer},
+                                                      {"job_record", job_record},
+                                                      {"job_type", job_type},
+                                                      {"json_edit", json_edits},
+                                                      {"key_set", key_set},
+                                                      {"lease", leases},
+                                                      {"mcp", mcp_messages},
+                                                      {"no_proxy", proxy_exemptions},
+                                                      {"output", command_output},
+                                                      {"postgres_bytes", postgres_bytes},
+                                                      {"postgres_url", postgres_url},
+                                                      {"quantity", quantities},
+                                                      {"redis_bytes", redis_bytes},
+                                                      {"redis_reply", redis_reply},
+                                                      {"report", report_lines},
+                                                      {"schedule", schedule},
+                                                      {"schema", json_schema},
+                                                      {"settings", settings_file},
+                                                      {"sqlite_journal", sqlite_journal},
+                                                      {"submit", submit_body},
+                                                      {"token", token}};
   return all;
 }
 

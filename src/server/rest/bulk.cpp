@@ -125,9 +125,9 @@ Task<json::Object> read_bulk(Call& call) {
                          call.settings->limits.json_depth + bulk_wrapping_depth};
 }
 
-std::vector<json::Object> items_in(const Call& call, const json::Object& body, std::string_view name,
+std::vector<json::Object> items_in(const Limits& limits, const json::Object& body, std::string_view name,
                                    std::string_view called) {
-  const std::size_t depth = call.settings->limits.json_depth + bulk_wrapping_depth;
+  const std::size_t depth = limits.json_depth + bulk_wrapping_depth;
   const auto list = body.raw(name).value_or("");
   if (!list.starts_with('[')) throw body.wrong(name, "a list");
   const auto elements = json::elements(list, name, depth);

@@ -17,7 +17,7 @@ struct Answer {
 Task<json::Object> read_bulk(Call& call);
 // The elements of the body's member `name`. Throws unless they are at most a thousand objects. Errors call
 // each by its place in the list, or else `called`.
-std::vector<json::Object> items_in(const Call& call, const json::Object& body, std::string_view name,
+std::vector<json::Object> items_in(const Limits& limits, const json::Object& body, std::string_view name,
                                    std::string_view called = {});
 
 // One more item, which starts after the others. It is told how many of them were refused or are slow.

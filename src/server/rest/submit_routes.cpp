@@ -92,7 +92,7 @@ Task<> submit_in_bulk(Call& call) {
   const json::Object body = co_await read_bulk(call);
   body.allow_only({"jobs", "backlog"});
   const Sent sent = body.boolean("backlog") == false ? Sent::gathered : Sent::as_backlog;
-  const auto items = items_in(call, body, "jobs", sent == Sent::gathered ? "the body" : "");
+  const auto items = items_in(call.settings->limits, body, "jobs", sent == Sent::gathered ? "the body" : "");
   KeyTurns turns;
   std::vector<Task<Answer>> answers;
   answers.reserve(items.size());

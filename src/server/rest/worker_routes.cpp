@@ -155,7 +155,7 @@ Task<Answer> claim_after_reports(Call& call, const json::Object& body, std::size
 Task<> report_in_bulk(Call& call) {
   const json::Object body = co_await read_bulk(call);
   body.allow_only({"reports", "claim"});
-  const auto items = items_in(call, body, "reports");
+  const auto items = items_in(call.settings->limits, body, "reports");
   const auto claim = body.object("claim");
   std::set<std::string> jobs;
   std::vector<Task<Answer>> answers;

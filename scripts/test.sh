@@ -13,7 +13,7 @@ prepare() {
   beside downloads install_downloads
   if [[ -z ${WEIR_BINARY:-} ]]; then
     say "Building"
-    build release
+    build release all simulator
   fi
   finish downloads
 }

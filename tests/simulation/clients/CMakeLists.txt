@@ -1,0 +1,1 @@
+weir_module(simulation_clients USES weir_simulation_harness weir_worker)

@@ -1,0 +1,136 @@
+// How work comes: submits, schedules, tool calls and their readers.
+#include "clients/workload.hpp"
+
+#include "clients/direct_worker.hpp"
+#include "clients/job_plan.hpp"
+#include "clients/mcp_caller.hpp"
+
+namespace weir::simulator {
+
+Task<> Workload::prepare() {
+  for (const auto& [type, definition] : context_.scenario.definitions)
+    co_await admin_.demand({"PUT", "/v1/types/" + type, {}, definition});
+  // Two have one name, so that only the tenant keeps them apart.
+  for (const std::string_view key : {"acme/ann", "acme/bob", "/ann", "/dan"}) {
+    const std::string tenant{model::tenant_of(key)}, name{key.substr(tenant.size() + 1)};
+    const std::string minted = co_await admin_.demand(
+        {"POST", "/v1/tokens", {}, json::Writer{}.add("user", name).add_if("tenant", tenant).finish()});
+    const std::string token = json::text_at(minted, {"token"});
+    accounts_.push_back({std::string{key}, tenant, name, std::make_unique<Caller>(context_, token)});
+  }
+  const auto job = json::Writer{}
+                       .add("type", "plain")
+                       .add("user", "ann")
+                       .add("input", json::Writer{}.add("steps", dice_.between(1, 8)));
+  const std::string schedule = json::Writer{}
+                                   .add("cron", "*/3 * * * * *")
+                                   .add("overlap", dice_.one_of({"skip", "allow"}))
+                                   .add("job", job)
+                                   .finish();
+  co_await admin_.demand({"PUT", "/v1/schedules/often", {}, schedule});
+}
+
+void Workload::start() {
+  for (Account& account : accounts_) add_reader(account, "", "0.0");
+  context_.after(dice_.between(1s, 30s), [this] { add_reader(dice_.one_of(accounts_), "", ""); });
+  mcp_calls_.start(call_tools(context_, accounts_.front()));
+  context_.tasks.start(answer_questions());
+
+  const std::initializer_list<std::pair<Task<> (Workload::*)(), Duration>> mean_gaps{
+      {&Workload::submit, context_.scenario.submit_gap},
+      {&Workload::submit_in_bulk, 15s},
+      {&Workload::look_at_job, 1s},
+      {&Workload::cancel_job, 5s},
+      {&Workload::erase_job, 10s},
+      {&Workload::erase_user, 30s},
+      {&Workload::retry_job, 4s},
+      {&Workload::pry, 3s},
+      {&Workload::pause_type, 20s},
+      {&Workload::announce_resource, 10s}};
+  for (const auto& [action, mean_gap] : mean_gaps) context_.tasks.start(keep_doing(action, mean_gap));
+}
+
+Task<> Workload::keep_doing(Task<> (Workload::*action)(), Duration mean_gap) {
+  while (true) {
+    co_await sleep_for(dice_.between(0s, 2 * mean_gap));
+    if (!context_.brings_work()) co_return;
+    actions_.start((this->*action)());
+  }
+}
+
+Task<> Workload::wind_down() {
+  co_await admin_.demand({"DELETE", "/v1/schedules/often"});
+  co_await actions_.join();
+  for (const auto& [type, definition] : context_.scenario.definitions)
+    co_await admin_.demand({"POST", "/v1/types/" + type + "/resume"});
+}
+
+std::string Workload::straggler() const {
+  if (mcp_calls_.running() > 0) return "an MCP call";
+  for (const EventReader& reader : readers_) {
+    if (!reader.is_caught_up()) return reader.name();
+  }
+  return {};
+}
+
+json::Writer Workload::choose_submission(const Account& account, const std::string& type) {
+  json::Writer body;
+  body.add("type", type).add("user", account.name).add_if("tenant", account.tenant);
+  body.add("input", json::Raw{JobPlan::choose(dice_, type).json()})
+      .add("priority", dice_.one_of({"low", "normal", "normal"}));
+  if (type == "keyed") body.add("concurrency_key", dice_.one_of({"x", "x", "y"}));
+  if (dice_.chance(0.15)) body.add("unique_key", "u");
+  if (type != "direct" && dice_.chance(0.15)) body.add("delay_ms", dice_.between(1, 4000));
+  return body;
+}
+
+Task<> Workload::submit() {
+  Account& account = dice_.one_of(accounts_);
+  const std::string type =
+      dice_.one_of({"plain", "plain", "once", "timed", "scarce", "rated", "keyed", "direct", "direct"});
+  json::Writer body = choose_submission(account, type);
+  const bool claims = type == "direct" && dice_.chance(0.5);
+  if (claims) body.add("claim", true);
+  Caller& caller = claims || dice_.chance(0.5) ? admin_ : *account.caller;
+  const auto reply =
+      co_await caller.insist({"POST", "/v1/jobs", {{"Idempotency-Key", random_token(8)}}, body.finish()});
+  if (!has_succeeded(reply)) co_return;
+  take_job(account, reply->body);
+  if (type == "direct")
+    co_await work_directly(context_, admin_, json::text_at(reply->body, {"id"}),
+                           json::text_at(reply->body, {"lease"}));
+}
+
+Task<> Workload::submit_in_bulk() {
+  Account& account = dice_.one_of(accounts_);
+  std::vector<json::Writer> jobs;
+  for (std::int64_t left = dice_.between(2, 5); left > 0; --left)
+    jobs.push_back(choose_submission(account, dice_.one_of({"plain", "scarce", "keyed"}))
+                       .add("idempotency_key", random_token(8)));
+  const auto reply =
+      co_await admin_.insist({"POST", "/v1/bulk/jobs", {}, json::Writer{}.add("jobs", jobs).finish()});
+  if (!has_succeeded(reply)) co_return;
+  for (const std::string_view result : json::elements_of(json::member_at(reply->body, {"results"}))) {
+    if (json::member_at(result, {"status"}).starts_with('2'))
+      take_job(account, json::member_at(result, {"body"}));
+  }
+}
+
+void Workload::take_job(Account& account, std::string_view job) {
+  const std::string id = json::text_at(job, {"id"});
+  context_.timeline.note(account.key, "is given {}", id);
+  context_.ledger.check_job_shown(account.key, job);
+  known_.push_back({id, &account});
+  if (dice_.chance(0.5)) add_reader(account, id, json::text_at(job, {"cursor"}));
+}
+
+void Workload::add_reader(Account& account, std::string job, std::string cursor) {
+  using enum EventReader::Transport;
+  const auto transport =
+      cursor.empty() ? sse : dice_.one_of({sse, sse, ndjson, polling, mcp_stream, mcp_polling});
+  const std::string name = fmt::format("reader-{}", readers_.size() + 1);
+  context_.tasks.start(
+      readers_.emplace_back(context_, account, name, transport, std::move(job), std::move(cursor)).run());
+}
+
+}  // namespace weir::simulator

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <list>
+
+#include "clients/event_reader.hpp"
+
+namespace weir::simulator {
+
+// The users and the back end: they submit jobs of every kind, follow them, and interfere with them.
+class Workload {
+ public:
+  explicit Workload(Context& context) : context_{context} {}
+
+  // Declares the types and the schedules, and mints the users' tokens.
+  Task<> prepare();
+  void start();
+  // Undoes what would keep work coming or waiting. Call it once the run is settling.
+  Task<> wind_down();
+  // Who has yet to finish or to catch up. Empty if nobody has.
+  [[nodiscard]] std::string straggler() const;
+
+  [[nodiscard]] std::vector<Account>& accounts() { return accounts_; }
+  [[nodiscard]] Caller& admin() { return admin_; }
+
+ private:
+  // A job that Weir has acknowledged.
+  struct Known {
+    std::string id;
+    Account* account;
+  };
+
+  Task<> keep_doing(Task<> (Workload::*action)(), Duration mean_gap);
+  Task<> submit();
+  Task<> submit_in_bulk();
+  json::Writer choose_submission(const Account& account, const std::string& type);
+  void take_job(Account& account, std::string_view job);
+  void add_reader(Account& account, std::string job, std::string cursor);
+  Task<> answer_questions();
+  Task<> answer(std::string job, std::string key);
+  const Known* choose_recent_job();
+  Task<> look_at_job();
+  Task<> cancel_job();
+  Task<> erase_job();
+  Task<> erase_user();
+  Task<> retry_job();
+  Task<> pry();
+  Task<> pause_type();
+  Task<> announce_resource();
+
+  Context& context_;
+  Dice& dice_ = context_.dice;
+  Caller admin_{context_, admin_key};
+  std::vector<Account> accounts_;
+  std::deque<Known> known_;
+  std::list<EventReader> readers_;
+  TaskGroup actions_, mcp_calls_;
+};
+
+}  // namespace weir::simulator

@@ -1,0 +1,115 @@
+// What callers do to jobs that exist.
+#include "clients/workload.hpp"
+
+namespace weir::simulator {
+
+Task<> Workload::answer_questions() {
+  while (context_.phase != Phase::closing) {
+    co_await sleep_for(dice_.between(100ms, 1500ms));
+    for (const auto& [id, job] : context_.ledger.history().jobs) {
+      if (!job.open_question.empty()) context_.tasks.start(answer(id, job.open_question));
+    }
+  }
+}
+
+Task<> Workload::answer(std::string job, std::string key) {
+  const std::string body = json::Writer{}.add("key", key).add("data", json::Raw{"{}"}).finish();
+  if (has_succeeded(co_await admin_.try_once({"POST", "/v1/jobs/" + job + "/input", {}, body})))
+    context_.ledger.check_answer_stored(job, key);
+}
+
+const Workload::Known* Workload::choose_recent_job() {
+  if (known_.empty()) return nullptr;
+  const std::int64_t count = std::ssize(known_);
+  return &known_[static_cast<std::size_t>(dice_.between(std::max<std::int64_t>(count - 10, 0), count - 1))];
+}
+
+Task<> Workload::look_at_job() {
+  const Known* job = choose_recent_job();
+  if (job == nullptr) co_return;
+  Account& account = *job->account;
+  if (dice_.chance(0.2)) {
+    const auto list = co_await account.caller->try_once({.target = "/v1/jobs?limit=10"});
+    if (!has_succeeded(list)) co_return;
+    for (const std::string_view listed : json::elements_of(json::member_at(list->body, {"jobs"})))
+      context_.ledger.check_job_shown(account.key, listed);
+    co_return;
+  }
+  const auto reply = co_await account.caller->try_once(
+      {.target = fmt::format("/v1/jobs/{}?wait_ms={}", job->id, dice_.one_of({0, 2000}))});
+  if (has_succeeded(reply)) context_.ledger.check_job_shown(account.key, reply->body);
+  if (reply && reply->status == 404) context_.ledger.check_job_missing(job->id);
+}
+
+Task<> Workload::cancel_job() {
+  const Known* job = choose_recent_job();
+  if (job == nullptr) co_return;
+  context_.timeline.note(job->account->key, "cancels {}", job->id);
+  context_.ledger.note_cancel_asked(job->id);
+  const auto reply = co_await job->account->caller->insist({"POST", "/v1/jobs/" + job->id + "/cancel"});
+  if (!has_succeeded(reply)) co_return;
+  require(!context_.ledger.endings_of(job->id).empty(), property::durability,
+          "the cancel of {} was acknowledged, and it has not ended", job->id);
+  context_.ledger.check_job_shown(job->account->key, reply->body);
+}
+
+Task<> Workload::erase_job() {
+  const Known* job = choose_recent_job();
+  if (job == nullptr) co_return;
+  context_.timeline.note("back end", "erases {}", job->id);
+  context_.ledger.note_erasure_asked(job->id);
+  if (has_succeeded(co_await admin_.insist({"DELETE", "/v1/jobs/" + job->id}))) {
+    require(context_.ledger.has_vanished(job->id), property::durability,
+            "the erasure of {} was acknowledged, and it is still there", job->id);
+  }
+}
+
+Task<> Workload::erase_user() {
+  const Account& account = accounts_.back();
+  context_.timeline.note("back end", "erases {}", account.key);
+  context_.ledger.note_erasure_asked(account.key);
+  co_await admin_.insist({"DELETE", "/v1/users/" + account.name + "?tenant="});
+}
+
+Task<> Workload::retry_job() {
+  const Known* job = choose_recent_job();
+  if (job == nullptr) co_return;
+  const std::string key = random_token(8);
+  const bool resumes = dice_.chance(0.7);
+  context_.timeline.note(job->account->key, "{} {}", resumes ? "resumes" : "retries", job->id);
+  if (resumes) context_.ledger.note_resume_asked(key, job->id);
+  const auto reply = co_await job->account->caller->insist({"POST",
+                                                            "/v1/jobs/" + job->id + "/retry",
+                                                            {{"Idempotency-Key", key}},
+                                                            json::Writer{}.add("resume", resumes).finish()});
+  if (has_succeeded(reply)) take_job(*job->account, reply->body);
+}
+
+Task<> Workload::pry() {
+  const Known* job = choose_recent_job();
+  Account& stranger = dice_.one_of(accounts_);
+  if (job == nullptr || job->account == &stranger) co_return;
+  const std::string path = "/v1/jobs/" + job->id;
+  const net::ClientRequest request = dice_.one_of<net::ClientRequest>(
+      {{"GET", path}, {"GET", path + "/events"}, {"POST", path + "/cancel"}, {"POST", path + "/retry"}});
+  require(!has_succeeded(co_await stranger.caller->try_once(request)), property::privacy,
+          "{} was allowed {} {}, which is another's", stranger.key, request.method, request.target);
+}
+
+Task<> Workload::pause_type() {
+  const std::string path = fmt::format("/v1/types/{}/", dice_.one_of({"plain", "scarce", "keyed"}));
+  context_.timeline.note("back end", "POST {}pause", path);
+  co_await admin_.insist({"POST", path + "pause"});
+  co_await sleep_for(dice_.between(100ms, 3s));
+  co_await admin_.insist({"POST", path + "resume"});
+}
+
+Task<> Workload::announce_resource() {
+  const Account& account = dice_.one_of(accounts_);
+  co_await admin_.try_once({"POST",
+                            fmt::format("/v1/users/{}/events?tenant={}", account.name, account.tenant),
+                            {},
+                            R"({"type":"resource.updated","data":{"uri":"app://page"}})"});
+}
+
+}  // namespace weir::simulator

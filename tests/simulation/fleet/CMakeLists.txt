@@ -1,0 +1,1 @@
+weir_module(simulation_fleet USES weir_server weir_simulation_harness weir_store_memory)

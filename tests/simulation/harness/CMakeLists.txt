@@ -1,0 +1,1 @@
+weir_module(simulation_harness USES weir_simulation weir_simulation_model)

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "harness/dice.hpp"
+#include "model/history.hpp"
+
+namespace weir::simulator {
+
+inline constexpr const char *fleet_url = "http://fleet", *webhook_address = "hooks:80",
+                            *admin_key = "the-simulation's-admin-key";
+
+// The size of a seed's fleet, its settings and its types, both as Weir is told them and as the model is.
+struct Scenario {
+  explicit Scenario(Dice& dice);
+
+  std::int64_t replicas, workers;
+  Duration lease, submit_gap;
+  std::int64_t streams_per_user = 4, stream_buffer, memory_limit = 1 << 30;
+  std::vector<std::string> settings;               // Each is KEY=VALUE.
+  std::map<std::string, std::string> definitions;  // By type.
+  model::Rules rules;
+
+ private:
+  void choose_limits(Dice& dice);
+  void choose_types(Dice& dice);
+};
+
+}  // namespace weir::simulator

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "model/history.hpp"
+
+namespace weir::model {
+
+// One job's part of a commit that the store has applied, in the stored format.
+struct Write {
+  UserKey user;
+  std::string job;
+  std::string description;  // Of a new job.
+  std::string lease;        // That the job holds from now on, if the write sets one.
+  std::string lines;        // Its events.
+  std::string head;         // The id of the last of them.
+  std::optional<std::string> progress;
+  bool erases = false;
+};
+
+// Follows all that the store applies, and checks each step against what clients have asked for and against
+// the limits. Clients then hold what they are told against it.
+class Ledger {
+ public:
+  Ledger(Rules rules, std::function<Duration()> clock, std::function<void(const Event&)> on_event)
+      : rules_{std::move(rules)}, clock_{std::move(clock)}, on_event_{std::move(on_event)} {}
+
+  // From the store.
+
+  void apply(const std::vector<Write>& commit, Time now);
+  [[nodiscard]] const History& history() const { return history_; }
+  void lose_tail(History kept);
+  void note_clock_leap(Duration step) { clock_leaps_ += step; }
+  // By so much a replica's idea of the store's time is wrong as it commits.
+  void note_clock_error(Duration error);
+
+  // From callers, before they ask.
+
+  void note_erasure_asked(const std::string& job_or_user) { erasures_asked_.insert(job_or_user); }
+  void note_cancel_asked(const std::string& job) { cancels_asked_.insert(job); }
+  void note_resume_asked(const std::string& idempotency_key, const std::string& job);
+
+  // From workers.
+
+  void note_sent(const std::string& lease, std::string type, std::string data);
+  void check_lease_stored(const std::string& lease) const;
+  // Checks the checkpoints and the children's outcomes that a claim carries.
+  void check_claim(const std::string& job, const std::string& lease, std::string_view checkpoints,
+                   std::string_view children) const;
+  // The work of an attempt has an effect now.
+  void check_action(const std::string& job, const std::string& lease);
+  // Weir has acknowledged all that was sent under the lease.
+  void check_reports_stored(const std::string& job, const std::string& lease) const;
+
+  // For readers.
+
+  // Weir has shown this job, as JSON, to the user or acknowledged it for them.
+  void check_job_shown(const UserKey& user, std::string_view job) const;
+  // Weir has said that there is no such job.
+  void check_job_missing(const std::string& job) const;
+  void check_answer_stored(const std::string& job, const std::string& key) const;
+  [[nodiscard]] const Event* find_event(const std::string& id) const;
+  [[nodiscard]] const Job* find_job(const std::string& id) const;
+  [[nodiscard]] bool is_lost(const Event& event) const { return lost_events_.contains(event.id); }
+  // Whether it has ever been erased or lost. A lost tail may have brought an erased job back.
+  [[nodiscard]] bool has_vanished(const std::string& job) const { return vanished_.contains(job); }
+  // The highest number among the events of the user's erased jobs.
+  [[nodiscard]] std::uint64_t erased_through(const UserKey& user) const;
+  [[nodiscard]] bool had_progress(const std::string& job, const std::string& data) const;
+  [[nodiscard]] bool is_job_of(const UserKey& user, const std::string& job) const;
+  [[nodiscard]] const std::vector<const Event*>& endings_of(const std::string& job) const;
+  [[nodiscard]] std::size_t tails_lost() const { return tails_lost_; }
+  [[nodiscard]] bool was_erasure_asked(const Job& job) const {
+    return erasures_asked_.contains(job.id) || erasures_asked_.contains(job.user);
+  }
+  [[nodiscard]] Duration now() const { return clock_(); }
+
+ private:
+  struct Sent {
+    std::string type, data;
+  };
+  // From a start until the job next leaves its worker.
+  struct Run {
+    std::map<std::string, std::string> checkpoints, child_outcomes;  // As it began.
+    std::vector<Sent> sent;
+    std::size_t stored = 0;  // The most of those that the store has held.
+    std::size_t tails_lost_before = 0;
+  };
+  // What stays true of a job whatever the store loses.
+  struct Record {
+    UserKey user;
+    std::set<std::string> progress, answered;
+    std::vector<const Event*> endings;
+    std::string first_lease_to_act;
+  };
+
+  Job& create(const Write& write);
+  void add_event(Job& job, Event event, const Write& write);
+  void match_with_sent(Job& job, Event& event);
+  void step(Job& job, Event& event, const Write& write);
+  void start(Job& job, const Event& event, const std::string& lease);
+  void start_over(Job& job, Event& event);
+  void end(Job& job, Event& event);
+  void erase(Job& job, Time now);
+  [[nodiscard]] bool may_be_canceled(const Job& job) const;
+  // How far apart two stamps of the same moment may be.
+  [[nodiscard]] Duration clock_doubt() const { return 2 * worst_clock_error_ + clock_leaps_; }
+
+  Rules rules_;
+  std::function<Duration()> clock_;
+  std::function<void(const Event&)> on_event_;
+  History history_;
+
+  // A run is a few simulated minutes, which bounds these.
+  std::deque<Event> events_;
+  std::map<std::string, const Event*> events_by_id_;
+  std::map<std::string, Record> records_;
+  std::map<std::string, Run> runs_;  // By lease.
+  std::map<std::string, std::string> resumed_by_key_;
+  std::map<UserKey, std::uint64_t> erased_through_;
+  std::set<std::string> lost_events_, vanished_, erasures_asked_, cancels_asked_;
+  std::size_t tails_lost_ = 0;
+  Duration clock_leaps_{}, worst_clock_error_{};
+};
+
+}  // namespace weir::model

@@ -1,5 +1,7 @@
 #include "answers.hpp"
 
+#include <algorithm>
+
 #include "checks.hpp"
 #include "platform/base/json_edit.hpp"
 #include "platform/net/redirect.hpp"

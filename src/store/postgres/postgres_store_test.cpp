@@ -93,6 +93,7 @@ TEST_F(PostgresStoreTest, HintsFromSeveralReplicasComeWholeAndInOrder) {
 
 TEST_F(PostgresStoreTest, AFloorHidesNothingThatIsAddedBelowIt) {
   std::vector<IndexKey> keys;
+  keys.reserve(200);
   for (int second = 0; second < 200; ++second) keys.push_back({"list", {now + second * 1s, "job"}});
   const IndexKey last = keys.back(), early{"list", {now - 1h, "early"}};
   run(store->commit(indexing(keys)));

@@ -1,5 +1,6 @@
 // What ./dev bench measures. In each row the first entry is held to the target, as a ratio to the second.
 import { eventually } from "../tests/support/index.mjs";
+import { diskSyncP99 } from "./lib/disk.mjs";
 import { deliver, idleStreamBytes } from "./lib/generator.mjs";
 import { driveJobs } from "./servers/jobs.mjs";
 import { nchan, node } from "./servers/peers.mjs";
@@ -94,7 +95,7 @@ export const rows = {
   "synced-lag": {
     work: "The same, synced",
     unit: "ms",
-    entries: { "Weir, synced": paced(synced) },
+    entries: { "Weir, synced": paced(synced), "The disk's own sync": diskSyncP99 },
     under: 5,
   },
   jobs: {

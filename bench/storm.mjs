@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { parseArgs } from "node:util";
 import { durable, range, startHaproxy, startPostgres, startRedis } from "../tests/support/index.mjs";
+import { capCpu } from "./lib/usage.mjs";
 
 const { values: options } = parseArgs({
   options: {
@@ -55,22 +56,6 @@ function weir(args, env) {
   return child;
 }
 
-/** Stops the process whenever it has used more than its share of a core, as a cgroup's quota would. */
-function capCpu(child, share) {
-  const usedMs = () => {
-    const fields = readFileSync(`/proc/${child.pid}/stat`, "utf8").split(") ")[1].split(" ");
-    return (Number(fields[11]) + Number(fields[12])) * 10;
-  };
-  const mostCredit = 100 * share;
-  let [credit, time, used] = [0, performance.now(), usedMs()];
-  return setInterval(() => {
-    const [timeBefore, usedBefore] = [time, used];
-    [time, used] = [performance.now(), usedMs()];
-    credit = Math.min(credit + (time - timeBefore) * share - (used - usedBefore), mostCredit);
-    child.kill(credit < 0 ? "SIGSTOP" : "SIGCONT");
-  }, 5);
-}
-
 /** Gives `samples`, which fills with `{time, bytes}` of the process's own memory. */
 function sampleMemory(child) {
   const samples = [];
@@ -92,10 +77,11 @@ async function startReplica(store) {
     throw new Error(`the replica ended: ${signal ?? code}`);
   });
   const [line] = await once(replica.stdout, "data");
-  const cap = capCpu(replica, Number(options.cpu));
+  const uncap = capCpu(replica.pid, Number(options.cpu));
   const { samples, timer } = sampleMemory(replica);
   const stop = () => {
-    [cap, timer].forEach(clearInterval);
+    uncap();
+    clearInterval(timer);
     replica.removeAllListeners("exit").kill("SIGKILL");
   };
   return { url: /http:\S+/.exec(line)[0], memory: samples, stop };

@@ -30,3 +30,23 @@ export const memoryBytes = (pids) =>
       (pid) => 1024 * /^Pss:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))[1],
     ),
   );
+
+/** Stops the process whenever it has used more than its share of a core, as a cgroup's quota would. Gives what ends that. */
+export function capCpu(pid, share) {
+  const usedMs = () => {
+    const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
+    return (Number(fields[11]) + Number(fields[12])) * 10;
+  };
+  const mostCredit = 100 * share;
+  let [credit, time, used] = [0, performance.now(), usedMs()];
+  const timer = setInterval(() => {
+    const [timeBefore, usedBefore] = [time, used];
+    [time, used] = [performance.now(), usedMs()];
+    credit = Math.min(credit + (time - timeBefore) * share - (used - usedBefore), mostCredit);
+    process.kill(pid, credit < 0 ? "SIGSTOP" : "SIGCONT");
+  }, 5);
+  return () => {
+    clearInterval(timer);
+    process.kill(pid, "SIGCONT");
+  };
+}

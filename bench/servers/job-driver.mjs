@@ -1,10 +1,10 @@
 // job-driver.mjs rate|pickup SYSTEM URL COUNT: runs empty jobs through a system's own SDK, as its users write them,
-// and prints the figure. It fails unless each job ran once and completed.
+// and prints the figure. It fails unless each job ran once and completed. With several URLs, joined by spaces, each
+// has callers and a worker of its own.
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { times } from "../lib/scope.mjs";
 
-const [measure, system, url, count] = [...process.argv.slice(2, 5), Number(process.argv[5])];
+const [measure, system, urls, count] = [...process.argv.slice(2, 5), Number(process.argv[5])];
 const atOnce = 50;
 // Jobs before the clock starts, so that connections are open and the code is compiled.
 const warmUp = count / 10;
@@ -15,17 +15,20 @@ const handler = async () => onStart(++started);
 
 const [name, tuning] = system.split(":");
 const sdk = await import(`./queues/${name}.mjs`);
-const queue = await sdk.open(url, handler, atOnce, sdk[tuning]);
+const queues = await Promise.all(urls.split(" ").map((url) => sdk.open(url, handler, atOnce, sdk[tuning])));
 
-/** Has fifty callers submit so many jobs. Gives the milliseconds until the last had started, and until its end was stored. */
+/** Has fifty callers of each queue submit so many jobs. Gives the milliseconds until the last had started, and until its end was stored. */
 async function runJobs(jobs) {
   const [start, last] = [performance.now(), submitted + jobs];
   const lastStart = new Promise((resolve) => {
     onStart = (number) => number === last && resolve(performance.now());
   });
-  await times(jobs, () => queue.submit(submitted++), atOnce);
+  const call = async (queue) => {
+    while (submitted < last) await queue.submit(submitted++);
+  };
+  await Promise.all(queues.flatMap((queue) => Array.from({ length: atOnce }, () => call(queue))));
   const toStart = (await lastStart) - start;
-  while (await queue.isRunning()) await sleep(1);
+  while (await queues[0].isRunning()) await sleep(1);
   return { toStart, toEnd: performance.now() - start };
 }
 
@@ -48,6 +51,6 @@ const measures = {
 
 const figure = await measures[measure]();
 assert.equal(started, submitted);
-assert.equal(await queue.hasFailures(), false);
-await queue.close();
+assert.equal(await queues[0].hasFailures(), false);
+for (const queue of queues) await queue.close();
 console.log(figure);

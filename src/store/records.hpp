@@ -27,7 +27,7 @@ class Records {
   virtual Task<Committed> commit(Commit commit) = 0;
   // Erases a bounded part of a job at the stage `erasing`, having first raised the user's floor to its head.
   // True when nothing is left: not its record, events, attachments or blobs, nor these last entries of it in
-  // the indexes. Purging it again is harmless.
+  // the indexes. Purging it again is harmless. It throws for a job at another stage, as after lost writes.
   virtual Task<bool> purge(User user, JobId id, std::vector<IndexKey> indexed) = 0;
   // Returns once all that has been read from the partition, or from any, would survive a failover. A read can
   // show a write that was never acknowledged, so await this before acknowledging a repeat of one.

@@ -10,6 +10,8 @@ namespace weir {
 namespace {
 
 constexpr Duration round_interval = 250ms, queue_check_interval = 1s;
+// Sooner than this, a mark without a job is one that another replica has just purged.
+constexpr Duration stray_after = 1min;
 constexpr std::size_t jobs_a_round = 64;
 
 }  // namespace
@@ -65,14 +67,22 @@ Task<bool> Housekeeper::tend_due_jobs() {
   working_since();  // So that a leap is dated when it happens, and not when a job is next due.
   std::vector<Task<>> chores;
   const Scan due{.index_name = indexes::due(), .until = jobs_.store.now(), .limit = jobs_a_round};
-  for (IndexEntry& mark : co_await jobs_.store.scan(due)) chores.push_back(tend(std::move(mark.job)));
+  for (IndexEntry& mark : co_await jobs_.store.scan(due)) chores.push_back(tend(std::move(mark)));
   const bool more = chores.size() == jobs_a_round;
   co_await all(std::move(chores));
   co_return more;
 }
 
-Task<> Housekeeper::tend(JobId id) {
-  auto job = co_await load_job(jobs_.store, std::move(id));
+// A purge removes the mark that its replica knew of, which is another if the store lost that one meanwhile.
+Task<> Housekeeper::remove_stray(IndexEntry mark) {
+  Commit commit{.partition = partition_of_job(mark.job).value(), .essential = true, .now = jobs_.store.now()};
+  commit.unindexed.push_back({indexes::due(), std::move(mark)});
+  co_await jobs_.store.commit(std::move(commit));
+}
+
+Task<> Housekeeper::tend(IndexEntry mark) {
+  auto job = co_await load_job(jobs_.store, mark.job);
+  if (!job && mark.time + stray_after < jobs_.store.now()) co_return co_await remove_stray(std::move(mark));
   if (!job || !job->due_at || *job->due_at > jobs_.store.now()) co_return;
   if (const auto next_try = next_try_of(job->deliveries);
       !job->erasing && next_try && *next_try <= jobs_.store.now())

@@ -19,7 +19,8 @@ class Housekeeper {
 
  private:
   Task<bool> tend_due_jobs();
-  Task<> tend(JobId id);
+  Task<> tend(IndexEntry mark);
+  Task<> remove_stray(IndexEntry mark);
   Task<> end_hopeless_jobs();
   Task<> admit_deferred();
   // Since when the store has worked, and its clock has kept pace with the workers' own.

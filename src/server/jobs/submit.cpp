@@ -292,6 +292,8 @@ Task<Submitted> submit_again(Jobs& jobs, const Job& ended, std::string idempoten
   if (resume) {
     submission.resumes =
         co_await inheritance_of(jobs.store, ended, jobs.settings.get()->limits_for(ended.user.tenant));
+    // An erasure that began meanwhile may have taken some of the work, which would then be done again.
+    co_await jobs.records.get(ended.id);
     submission.version = ended.version;
     // The checkpoint that says that it has slept was stored as the sleep began.
     submission.run_at = std::max(ended.run_at, ended.sleeps_until);

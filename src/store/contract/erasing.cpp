@@ -26,6 +26,13 @@ TEST_P(StoreContract, PurgingLeavesNothingOfTheJobAndAllOfTheOthers) {
   EXPECT_EQ(count(ann, counter::bytes_of_owner(ann)), 9);
 }
 
+TEST_P(StoreContract, AJobThatIsNotBeingErasedIsNotPurged) {
+  const Job job = report(add_running(ann), "kept");
+  EXPECT_ANY_THROW(run(purge_job(*store, job)));
+  EXPECT_TRUE(run(load_job(*store, job.id)));
+  EXPECT_EQ(lines_of(read(ann)), Texts{"kept"});
+}
+
 TEST_P(StoreContract, ALargeJobIsPurgedInPartsWithTheFloorRaisedFirst) {
   Job job = add_running(ann);
   run(append_report(*store, append_of(job, std::vector(2000, entry_of(job.id, "line")))));

@@ -151,6 +151,8 @@ bool Tables::purge(const JobId& id, const std::vector<IndexKey>& indexed) {
   const auto found = jobs.find(id);
   if (found == jobs.end()) return true;
   const StoredJob& job = found->second;
+  if (job.stage != Stage::erasing)
+    throw store_problem("store_unavailable", "the job was not committed as erasing");
   Log& log = logs[job.user];
   log.bounds.floor = std::max(log.bounds.floor, job.record.head.seq);
   std::size_t seen = 0;

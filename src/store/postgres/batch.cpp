@@ -4,6 +4,7 @@
 
 #include "platform/runtime/world.hpp"
 #include "store/logs.hpp"
+#include "store/postgres/failure.hpp"
 
 namespace weir::postgres {
 
@@ -58,6 +59,7 @@ void Batch::decide(std::int64_t term, std::int64_t number) {
     const JobRow& job = jobs_[purge->id];
     write->answer = !job.exists;
     if (!job.exists) continue;
+    if (job.stage != Stage::erasing) throw Failure{"it has lost the write that began a job's erasure"};
     std::uint64_t& floor = logs_[Log::key(purge->user)].bounds.floor;
     floor = std::max(floor, job.record.head.seq);
     purges_.push_back(write);

@@ -28,6 +28,7 @@ class Run {
     workers_.start_faults();
     co_await sleep_for(time_of_faults);
     enter(Phase::recovering, "the faults end");
+    replicas_.reload_settings();
     co_await sleep_for(time_of_recovery);
     enter(Phase::calm, "all should be well");
     co_await sleep_for(time_of_calm);

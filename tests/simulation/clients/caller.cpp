@@ -10,7 +10,7 @@ void check_refusal(const net::ClientRequest& request, int status, std::string_vi
   // MCP refuses what is no request with a 400, and has the cause in the error.
   if (request.target == "/mcp" && status == 400)
     status = parse_number<int>(json::member_at(body, {"error", "data", "status"})).value_or(0);
-  const bool is_expected = status == 404 || status == 409 || status == 429 || status == 503;
+  const bool is_expected = status == 404 || status == 409 || status == 413 || status == 429 || status == 503;
   const bool says_why =
       !json::text_at(body, {"code"}).empty() && (status != 429 || !json::text_at(body, {"limit"}).empty());
   require(is_expected && (says_why || request.target == "/mcp"), property::refusals, "{} {} got {}: {:.300}",

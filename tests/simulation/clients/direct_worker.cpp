@@ -21,7 +21,7 @@ class DirectAttempt {
       co_await sleep_for(dice.chance(0.1) ? context_.scenario.lease * 2 : dice.between(1ms, 200ms));
       std::string lines = noted(dice.one_of({"job.log", "job.partial_result"}), marked());
       if (dice.chance(0.3))
-        lines += noted("job.checkpoint", fmt::format(R"({{"key":"k","value":{}}})", marked()));
+        lines += noted("job.checkpoint", fmt::format(R"({{"key":"k","value":{},"note":1}})", marked()));
       if (!co_await report(std::move(lines))) co_return false;
     }
     co_return co_await report(noted("job.completed", marked()));

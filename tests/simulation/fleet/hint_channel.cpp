@@ -1,6 +1,19 @@
 #include "fleet/hint_channel.hpp"
 
+#include "store/logs.hpp"
+
 namespace weir::simulator {
+namespace {
+
+// The real engines leave them out too, though only from a larger size.
+std::shared_ptr<const Change> without_large_events(std::shared_ptr<const Change> change) {
+  if (line_bytes(change->entries) < 10'000) return change;
+  auto lighter = std::make_shared<Change>(*change);
+  lighter->entries.clear();
+  return lighter;
+}
+
+}  // namespace
 
 Listener HintChannel::wrap(Listener listener) {
   listener_ = std::move(listener);
@@ -25,7 +38,7 @@ void HintChannel::pass_change(const std::shared_ptr<const Change>& change) {
                    [this] { send([this] { listener_.missed(std::nullopt); }); });
     return;
   }
-  const auto hint = [this, change] { listener_.changed(change); };
+  const auto hint = [this, carried = without_large_events(change)] { listener_.changed(carried); };
   send(hint);
   if (context_.strikes(Fault::hint_doubled, 0.05, name_)) send(hint);
 }

@@ -46,6 +46,8 @@ Task<> watch_backlogs(Context& context) {
   while (context.phase != Phase::closing) {
     co_await sleep_for(500ms);
     for (const auto& connection : context.simulation.network()->open_connections()) {
+      // An MCP result is sent whole, and counts against another ceiling.
+      if (connection->unread.find("structuredContent") != std::string::npos) continue;
       require(connection->unread.size() <= ceiling, property::memory,
               "{} bytes wait on one connection, and {} may", connection->unread.size(), ceiling);
     }

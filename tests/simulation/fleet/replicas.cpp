@@ -7,9 +7,12 @@
 namespace weir::simulator {
 namespace {
 
-Settings settings_of(const Scenario& scenario, const std::string& name) {
+Settings settings_of(const Context& context, const std::string& name) {
+  const Scenario& scenario = context.scenario;
   config::Sources sources{.sets = {{"server.listen=" + name + ":80"}, {"fleet.name=" + name}}};
   for (const std::string& assignment : scenario.settings) sources.sets.push_back({assignment});
+  if (scenario.owner_bytes && context.phase <= Phase::troubled)
+    sources.sets.push_back({fmt::format("limits.owner_bytes={}", *scenario.owner_bytes)});
   Settings settings = config::load(sources).settings;
   settings.webhooks.push_back(
       {.url = fmt::format("http://{}/", webhook_address), .secret = "whsec_c2ltdWxhdGVk"});
@@ -49,7 +52,7 @@ void Replicas::add() {
   context_.timeline.note(name, "starts");
   serving_.push_back(&process);
   const Loop::Scope scope{*process.loop};
-  process.replica.emplace(*process.loop, settings_of(context_.scenario, name),
+  process.replica.emplace(*process.loop, settings_of(context_, name),
                           link_to_store(context_, store_, process.store_client));
   context_.tasks.start(process.start());
 
@@ -113,6 +116,11 @@ void Replicas::start_faults() {
   });
   repeat(Fault::clock_leap, 5s,
          [this](Process& process) { process.host.step_wall_clock(context_.dice.between(-30s, 30s)); });
+}
+
+void Replicas::reload_settings() {
+  for (Process* process : serving_)
+    process->replica->settings().replace(settings_of(context_, process->store_client.name));
 }
 
 void Replicas::begin_drain_of_all() {

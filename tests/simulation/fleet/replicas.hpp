@@ -14,6 +14,7 @@ class Replicas {
 
   void start();
   void start_faults();
+  void reload_settings();
   void begin_drain_of_all();
 
   // The URLs of those that have neither crashed nor begun to drain.

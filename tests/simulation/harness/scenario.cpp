@@ -48,6 +48,9 @@ void Scenario::choose_limits(Dice& dice) {
   if (dice.chance(0.3)) limit("job_events_per_second", 8, "/s");
   if (dice.chance(0.2)) limit("requests_per_user", 10, "/s");
   if (dice.chance(0.2)) limit("job_bytes", 100'000);
+  if (dice.chance(0.2)) limit("children_bytes", 10'000);
+  if (dice.chance(0.2)) limit("streams_per_replica", 8);
+  if (dice.chance(0.2)) owner_bytes = dice.one_of({50'000, 400'000});
   if (dice.chance(0.2)) limit("waiting_polls", 2);
   if (dice.chance(0.2)) limit("mcp_calls", 1);
 }
@@ -72,7 +75,8 @@ void Scenario::choose_types(Dice& dice) {
   declare("rated", {.rate_starts = 2, .rate_period = 2s});
   declare("keyed", {.concurrency_per_key = dice.between(1, 2)});
   // No worker loop claims this one: see clients/direct_worker.hpp.
-  declare("direct", {}, json::Writer{}.add("pending_timeout_ms", 6000));
+  declare("direct", {},
+          json::Writer{}.add("pending_timeout_ms", 6000).add("timeout_ms", dice.one_of({2000, 60'000})));
 }
 
 }  // namespace weir::simulator

@@ -15,6 +15,8 @@ struct Scenario {
   std::int64_t replicas, workers;
   Duration lease, submit_gap;
   std::int64_t streams_per_user = 4, stream_buffer, memory_limit = 1 << 30;
+  // It holds only while the faults last, since a job that fills its share alone waits until it is raised.
+  std::optional<std::int64_t> owner_bytes;
   std::vector<std::string> settings;               // Each is KEY=VALUE.
   std::map<std::string, std::string> definitions;  // By type.
   model::Rules rules;

@@ -263,7 +263,7 @@ void Ledger::end(Job& job, Event& event) {
 
 bool Ledger::may_be_canceled(const Job& job) const {
   if (cancels_asked_.contains(job.id) || was_erasure_asked(job)) return true;
-  return !job.parent.empty() && !history_.jobs.at(job.parent).is_unfinished();
+  return !job.parent.empty() && !endings_of(job.parent).empty();
 }
 
 void Ledger::erase(Job& job, Time now) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <span>
 
@@ -130,8 +131,12 @@ std::optional<double> parse_byte_rate(std::string_view text) {
 }
 
 std::string format_byte_rate(double bytes_per_second) {
-  if (bytes_per_second != std::round(bytes_per_second)) return fmt::format("{:f}B/s", bytes_per_second);
-  return format_size(static_cast<std::size_t>(bytes_per_second)) + "/s";
+  if (bytes_per_second == std::round(bytes_per_second))
+    return format_size(static_cast<std::size_t>(bytes_per_second)) + "/s";
+  // A size takes no exponent, and the longest double has under 400 characters without one.
+  std::array<char, 400> text{};
+  char* end = std::to_chars(text.begin(), text.end(), bytes_per_second, std::chars_format::fixed).ptr;
+  return std::string{text.begin(), end} + "B/s";
 }
 
 std::optional<double> parse_percentage(std::string_view text) {

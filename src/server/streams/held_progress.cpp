@@ -18,6 +18,10 @@ void HeldProgress::offer(StreamMetrics& metrics, ProgressRef progress, std::uint
   job.has_waited = false;
 }
 
+void HeldProgress::forget_values() {
+  for (auto& [id, job] : jobs_) job = {.throttle = job.throttle};
+}
+
 void HeldProgress::void_before(std::string_view job, std::uint64_t seq) {
   const auto found = jobs_.find(job);
   if (found != jobs_.end() && found->second.as_of <= seq) found->second.held = nullptr;

@@ -16,7 +16,7 @@ class HeldProgress {
   // `as_of` is the log's head when the value was current. An older version than one seen is ignored.
   void offer(StreamMetrics& metrics, ProgressRef progress, std::uint64_t as_of);
   // The store may have lost writes, and so may give a version that it has given before to another value.
-  void forget_all() { jobs_.clear(); }
+  void forget_values();
   // The attempt was given up at `seq`, so what it had reached is no longer news.
   void void_before(std::string_view job, std::uint64_t seq);
   // The job has ended: gives `last` unless it has been sent, and forgets the job.

@@ -154,7 +154,7 @@ Task<> Reader::take_from_store(Batch& batch) {
       first_progress_ = std::max(first_progress_, Progress::decode(progress.encoded).time);
   }
   if (checked_in_epoch_ && checked_in_epoch_ != page.log.head_cursor().epoch) {
-    progress_.forget_all();
+    progress_.forget_values();
     must_read_ = news_ = true;  // For what hints brought during this read.
   }
   behind_ = !check_history(page, batch);

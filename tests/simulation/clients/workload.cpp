@@ -41,6 +41,7 @@ void Workload::start() {
       {&Workload::submit_in_bulk, 15s},
       {&Workload::look_at_job, 1s},
       {&Workload::cancel_job, 5s},
+      {&Workload::cancel_parent, 1s},
       {&Workload::erase_job, 10s},
       {&Workload::erase_user, 30s},
       {&Workload::retry_job, 4s},

@@ -40,6 +40,7 @@ class Workload {
   const Known* choose_recent_job();
   Task<> look_at_job();
   Task<> cancel_job();
+  Task<> cancel_parent();
   Task<> erase_job();
   Task<> erase_user();
   Task<> retry_job();

@@ -7,7 +7,9 @@ Task<> Workload::answer_questions() {
   while (context_.phase != Phase::closing) {
     co_await sleep_for(dice_.between(100ms, 1500ms));
     for (const auto& [id, job] : context_.ledger.history().jobs) {
-      if (!job.open_question.empty()) context_.tasks.start(answer(id, job.open_question));
+      // An orphan must be canceled, and not be helped to its end.
+      const bool is_orphan = !job.parent.empty() && !context_.ledger.find_job(job.parent)->is_unfinished();
+      if (!job.open_question.empty() && !is_orphan) context_.tasks.start(answer(id, job.open_question));
     }
   }
 }
@@ -51,6 +53,18 @@ Task<> Workload::cancel_job() {
   require(!context_.ledger.endings_of(job->id).empty(), property::durability,
           "the cancel of {} was acknowledged, and it has not ended", job->id);
   context_.ledger.check_job_shown(job->account->key, reply->body);
+}
+
+Task<> Workload::cancel_parent() {
+  for (const auto& [id, job] : context_.ledger.history().jobs) {
+    if (job.parent.empty() || !job.is_unfinished() || (job.open_question.empty() && dice_.chance(0.98)))
+      continue;
+    const std::string parent = job.parent;
+    context_.timeline.note("back end", "cancels {}, the parent of {}", parent, id);
+    context_.ledger.note_cancel_asked(parent);
+    co_await admin_.insist({"POST", "/v1/jobs/" + parent + "/cancel"});
+    co_return;
+  }
 }
 
 Task<> Workload::erase_job() {

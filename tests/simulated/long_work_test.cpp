@@ -57,6 +57,25 @@ TEST_F(LongWork, ARetryNamesItsCheckpointWhetherOrNotTheyCameTogether) {
   EXPECT_EQ(data_of(events, "job.retrying").size(), 2);
 }
 
+TEST_F(LongWork, AJobWhoseSubmitWasCutShortKeepsItsPlaceInTheLine) {
+  const Api weir = start_with(R"({"concurrency_per_key":1})");
+  for (int step = 0; step < 20; ++step) {
+    const std::string body = fmt::format(R"({{"type":"demo","user":"ann","concurrency_key":"{}"}})", step);
+    const auto submit = [&](const char* which) {
+      return weir.post("/v1/jobs", body, {{"Idempotency-Key", which + std::to_string(step)}});
+    };
+    Reply first;
+    cut_short(500us + step * 50us, [&] { first = submit("first"); });
+    if (first.status >= 500) first = submit("first");
+    const Reply second = submit("second");
+    for (const Reply& expected : {first, second}) {
+      const Attempt attempt = attempt_of(claims(weir, 4000).at(0));
+      ASSERT_EQ(attempt.id, expected["id"].text()) << step;
+      weir.report(attempt, line("job.completed"));
+    }
+  }
+}
+
 TEST_F(LongWork, AQueueThatIsFullOfParentsStillMoves) {
   const Api weir = start_with("{}", {"limits.pending_jobs=3", "limits.running_jobs_per_user=1"});
   const Attempt first = weir.begin();

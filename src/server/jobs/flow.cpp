@@ -127,16 +127,19 @@ Task<> Flow::follow(const std::optional<Job>& before, Job& job) {
   if (before && before->permit && before->permit != job.permit)
     co_await give_back(pool(Limit::concurrency, job.type), *before->permit);
   if (!job.takes_turns) co_return;
-  if (waits_for_turn(job) && !(before && waits_for_turn(*before))) {
-    co_await join_line(job);
-    job = co_await records_.get(job.id);
-  }
+  if (before && !waits_for_turn(*before)) co_await take_place(job);
   if (job.ended() && before && !before->ended()) {
     const PermitPool line = pool(Limit::per_key, job.type, job.concurrency_key);
     if (waits_for_turn(*before)) co_await line.leave_line(place_in_line(job));
     co_await line.release(place_in_line(job));
     co_await advance(line, job.type);
   }
+}
+
+Task<> Flow::take_place(Job& job) {
+  if (!waits_for_turn(job) || !job.due_at) co_return;
+  co_await join_line(job);
+  if (auto current = co_await records_.find(job.id)) job = std::move(*current);
 }
 
 Task<> Flow::join_line(const Job& job) {

@@ -31,6 +31,9 @@ class Flow {
 
   // As JobRecords::after_change.
   Task<> follow(const std::optional<Job>& before, Job& job);
+  // Puts the job in the line of its concurrency key, if it should be there and may not be. A submit must not
+  // be acknowledged before this, or the caller's next job could get ahead of it.
+  Task<> take_place(Job& job);
   // For a job that its concurrency key has held for a while. It has no place in the line if a replica failed
   // before it could give it one, or if the store has lost that write.
   Task<> confirm_in_line(const Job& job);

@@ -237,23 +237,7 @@ Task<Submitted> try_then_look(Jobs& jobs, Submission& submission, const Receipt&
   throw refusal.value_or(key_is_unsettled());
 }
 
-}  // namespace
-
-Task<> check_fit(Jobs& jobs, const Submission& submission) {
-  check_submission(submission, jobs.settings.get()->limits_for(submission.user.tenant));
-  // The schema of another version is not known.
-  if (submission.version.value_or(submission.type->version) != submission.type->version) co_return;
-  if (submission.type->input) co_await check_input(jobs, *submission.type->input, submission);
-}
-
-Task<std::optional<JobId>> find_id_by_key(Jobs& jobs, const User& user, std::string_view key) {
-  auto found = co_await jobs.store.scan(scan_for_key(user, key));
-  if (found.empty()) co_return std::nullopt;
-  co_await jobs.store.confirm(partition_of(user));
-  co_return std::move(found.front().job);
-}
-
-Task<Submitted> submit(Jobs& jobs, Submission submission) {
+Task<Submitted> create_or_find(Jobs& jobs, Submission& submission) {
   std::optional<Receipt> receipt;
   if (!submission.idempotency_key.empty()) receipt = {submission.idempotency_key, fingerprint_of(submission)};
   const bool is_harmless_to_try = !submission.claim && !submission.resumes && submission.unique_key.empty() &&
@@ -271,6 +255,28 @@ Task<Submitted> submit(Jobs& jobs, Submission submission) {
     if (auto job = co_await forward_errors(create_job(jobs, submission, receipt)))
       co_return Submitted{std::move(*job)};
   }
+}
+
+}  // namespace
+
+Task<> check_fit(Jobs& jobs, const Submission& submission) {
+  check_submission(submission, jobs.settings.get()->limits_for(submission.user.tenant));
+  // The schema of another version is not known.
+  if (submission.version.value_or(submission.type->version) != submission.type->version) co_return;
+  if (submission.type->input) co_await check_input(jobs, *submission.type->input, submission);
+}
+
+Task<std::optional<JobId>> find_id_by_key(Jobs& jobs, const User& user, std::string_view key) {
+  auto found = co_await jobs.store.scan(scan_for_key(user, key));
+  if (found.empty()) co_return std::nullopt;
+  co_await jobs.store.confirm(partition_of(user));
+  co_return std::move(found.front().job);
+}
+
+Task<Submitted> submit(Jobs& jobs, Submission submission) {
+  Submitted submitted = co_await forward_errors(create_or_find(jobs, submission));
+  if (submitted.job.takes_turns) co_await jobs.flow.take_place(submitted.job);
+  co_return submitted;
 }
 
 Task<Submitted> submit_again(Jobs& jobs, const Job& ended, std::string idempotency_key, bool resume) {

@@ -20,7 +20,6 @@ class Workload {
   [[nodiscard]] std::string straggler() const;
 
   [[nodiscard]] std::vector<Account>& accounts() { return accounts_; }
-  [[nodiscard]] Caller& admin() { return admin_; }
 
  private:
   // A job that Weir has acknowledged.

@@ -32,6 +32,17 @@ class WaitingClaims : public FleetTest {
   int commits = 0;
 };
 
+TEST_F(WaitingClaims, AJobThatIsMovedWhileItIsBeingLoadedIsLeftForItsNewVersion) {
+  const std::string id = a.submit();
+  tampering.before_call = [delay = 200ms](const StoreCall& call) mutable {
+    return call.name == "load" ? std::exchange(delay, 0ms) : 0ms;
+  };
+  begin_claim();
+  EXPECT_EQ(a.post("/v1/types/demo/move", R"({"from":1,"to":2})")["moved"], "1");
+  EXPECT_THAT(claimed_ids(), IsEmpty());
+  EXPECT_EQ(a.job(id)["status"], "pending");
+}
+
 TEST_F(WaitingClaims, TheJobStartsInTheCommitThatStoresItAndLooksLikeAnyOther) {
   begin_claim();
   const net::Fields key{{"Idempotency-Key", "k"}};

@@ -41,7 +41,9 @@ Task<std::vector<Job>> ready_jobs(Store& store, ReadyQuery query) {
     for (auto& record : co_await all(std::move(loads))) {
       if (!record) continue;
       const Job& job = jobs.emplace_back(decode_job(std::move(*record)));
-      if (!job.claimable() || job.erasing) jobs.pop_back();
+      // It may have been claimed, erased or moved to another version since the queue was read.
+      if (!job.claimable() || job.erasing || !query.versions_of(job.type).contains(job.version))
+        jobs.pop_back();
     }
     taken = std::move(ids);
   }

@@ -26,8 +26,7 @@ std::optional<QueuePlace> queue_place(const Job& job) {
 QueueQuery queue_query(const ReadyQuery& query) {
   QueueQuery front{.jobs = query.limit};
   for (const std::string& type : std::set(query.types.begin(), query.types.end())) {
-    for (const std::uint32_t version :
-         query.versions.contains(type) ? query.versions.at(type) : std::set{1U}) {
+    for (const std::uint32_t version : query.versions_of(type)) {
       for (const Priority priority : {Priority::high, Priority::normal, Priority::low})
         front.lanes.push_back({lane_name(type, version, priority), static_cast<int>(priority)});
     }

@@ -27,6 +27,12 @@ struct ReadyQuery {
   RunningLimits running;
   std::map<std::string, RunningLimits> running_by_tenant;  // In place of `running`.
   Versions versions;
+
+  [[nodiscard]] const std::set<std::uint32_t>& versions_of(const std::string& type) const {
+    static const std::set<std::uint32_t> first{1};
+    const auto found = versions.find(type);
+    return found == versions.end() ? first : found->second;
+  }
 };
 QueueQuery queue_query(const ReadyQuery& query);
 

@@ -47,6 +47,20 @@ TEST_F(LostWrites, AJobWhoseEndIsLostDuringItsRetryIsNotRetried) {
   EXPECT_EQ(database.snapshot().jobs.size(), 1);
 }
 
+TEST_F(LostWrites, AnOperationWhoseMarkIsLostIsRunAllTheSame) {
+  const std::string job = weir.submit();
+  backup = database.snapshot();
+  tampering.before_call = [&](const StoreCall& call) {
+    if (call.collection == "essential.operations") go_back();
+    return 0s;
+  };
+  const std::string id = weir.post("/v1/operations", R"({"action":"cancel","filter":{}})")["id"].text();
+  ASSERT_TRUE(has_gone_back);
+  wait(70s);
+  EXPECT_EQ(weir.get("/v1/operations/" + id)["status"], "completed");
+  EXPECT_EQ(weir.job(job)["status"], "canceled");
+}
+
 TEST_F(LostWrites, ADueMarkThatALatePurgeLeavesBehindIsRemoved) {
   const Attempt attempt = weir.begin();
   weir.report(attempt, line("job.completed"));

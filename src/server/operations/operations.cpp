@@ -48,7 +48,7 @@ Task<Operation> Operations::start(Operation operation, std::string_view idempote
                   .hint = "Wait until one has ended, or stop one."});
   }
 
-  // First, since a mark without a record is cleared away, and a record without a mark would never be run.
+  // First, since a mark without a record is cleared away, and a record without a mark waits a minute.
   const Time now = store_.now();
   co_await store_.put_document(unfinished_operations, {operation.id, format_time(now)}, now);
   // A repeat of this request may have overtaken it, and its operation have ended since.
@@ -102,6 +102,13 @@ Task<std::vector<std::string>> Operations::unfinished() {
     }
   }
   co_return ids;
+}
+
+Task<> Operations::mark_all_unfinished() {
+  for (const Operation& operation : co_await records()) {
+    if (!operation.ended())
+      co_await store_.add_document(unfinished_operations, operation.id, format_time(operation.created_at));
+  }
 }
 
 Task<std::optional<Operations::Held>> Operations::take(std::string id) {

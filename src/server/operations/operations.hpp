@@ -29,6 +29,8 @@ class Operations {
     VersionedDocument stored;
   };
   Task<std::vector<std::string>> unfinished();
+  // A store that loses writes may keep an operation, and not its place among the unfinished.
+  Task<> mark_all_unfinished();
   // Nothing if it has ended, or another replica holds it.
   Task<std::optional<Held>> take(std::string id);
   // Renews the hold for so long. False if it has been lost.

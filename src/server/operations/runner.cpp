@@ -8,17 +8,23 @@
 namespace weir {
 namespace {
 
-constexpr Duration nudge_check = 100ms, search_interval = 2s, operation_lease = 8s;
+constexpr Duration nudge_check = 100ms, search_interval = 2s, repair_interval = 1min, operation_lease = 8s;
 constexpr Duration rest_while_held = 1s, longest_rest = 2s;
-constexpr std::size_t jobs_a_batch = 100;
+// A live job may have to wait for a whole batch.
+constexpr std::size_t jobs_a_batch = 20;
 
 }  // namespace
 
 Task<> OperationRunner::run() {
+  Instant next_repair = steady_now() + repair_interval;
   for (Instant next_search; co_await background_.sleep_for(nudge_check);) {
     if (jobs_.condition.closing() || (!nudged_.exchange(false) && steady_now() < next_search)) continue;
     next_search = steady_now() + search_interval;
     try {
+      if (steady_now() >= next_repair) {
+        co_await operations_.mark_all_unfinished();
+        next_repair = steady_now() + repair_interval;
+      }
       for (std::string& id : co_await operations_.unfinished()) {
         if (in_hand_.insert(id).second) background_.start(carry_out(std::move(id)));
       }

@@ -7,6 +7,13 @@
 namespace weir {
 namespace {
 
+Problem unknown_upload(std::string_view id) {
+  return {404, "unknown_upload",
+          fmt::format("`files` names {:.64}, which is no upload of this user's; it may have expired, or "
+                      "another job may have taken it",
+                      id)};
+}
+
 // A submit that is repeated finds its uploads taken, by its own job.
 Task<std::optional<JobFile>> taken_by_first_try(Jobs& jobs, const Submission& submission,
                                                 const std::string& id) {
@@ -24,16 +31,27 @@ Task<JobFile> find_input(Files& files, const Submission& submission, std::string
     throw invalid(fmt::format("`files` names {} twice", json::quote(name)));
   auto file = co_await files.ledger.find_upload(submission.user, id);
   if (!file) file = co_await taken_by_first_try(files.jobs, submission, id);
-  if (!file || file->sha256.empty()) {
-    throw Problem{
-        404, "unknown_upload",
-        fmt::format("`files` names {:.64}, which is no upload of this user's; it may have expired, or "
-                    "another job may have taken it",
-                    id)};
-  }
+  if (!file || file->sha256.empty()) throw unknown_upload(id);
   if (file->media_type.empty()) file->media_type = media_type_for(name);
   file->name = std::move(name);
   co_return std::move(*file);
+}
+
+// The commit fails if an upload has gone since it was looked up, which submit() takes for a conflict.
+Task<Submitted> submit_or_name_missing(Files& files, Submission submission) {
+  const User user = submission.user;
+  const std::vector<JobFile> uploads = submission.files;
+  std::exception_ptr conflict;
+  try {
+    co_return co_await submit(files.jobs, std::move(submission));
+  } catch (const Problem& problem) {
+    if (problem.code != "store_busy") throw;
+    conflict = std::current_exception();
+  }
+  for (const JobFile& upload : uploads) {
+    if (!co_await files.ledger.is_on_offer(user, upload.id)) throw unknown_upload(upload.id);
+  }
+  std::rethrow_exception(conflict);
 }
 
 }  // namespace
@@ -45,7 +63,7 @@ Task<Submitted> submit_with_files(Files& files, Submission submission, const jso
     submission.files.push_back(co_await find_input(files, submission, name, named.required_string(name)));
 
   const std::vector<JobFile> uploads = submission.files;
-  Submitted submitted = co_await submit(files.jobs, std::move(submission));
+  Submitted submitted = co_await submit_or_name_missing(files, std::move(submission));
   for (const JobFile& upload : uploads) co_await release_upload(files, submitted.job.user, upload.id);
   co_return submitted;
 }

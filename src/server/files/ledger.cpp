@@ -25,9 +25,27 @@ std::string note_text(const User& user, const std::string& id, std::optional<Tim
 }  // namespace
 
 Task<> FileLedger::hold(const User& user, const JobFile& upload, Time expires, Duration grace) {
-  co_await check_later(user, upload.id, expires + grace);
+  co_await store_.put_document(loose_files, {upload.id, note_text(user, upload.id, expires + grace)},
+                               store_.now());
   co_await store_.put_document(uploads_collection(user), {upload.id, file_json(upload).finish(), expires},
                                store_.now());
+}
+
+Task<> FileLedger::offer(const User& user, const std::string& id) { return set_on_offer(user, id, true); }
+
+Task<bool> FileLedger::is_on_offer(const User& user, const std::string& id) {
+  return has_entries(user, indexes::of_upload(id));
+}
+
+Task<> FileLedger::set_on_offer(const User& user, const std::string& id, bool is_on_offer) {
+  Commit commit{.partition = partition_of(user), .essential = !is_on_offer, .now = store_.now()};
+  (is_on_offer ? commit.indexed : commit.unindexed).push_back({indexes::of_upload(id), {}});
+  co_await store_.commit(std::move(commit));
+}
+
+Task<bool> FileLedger::has_entries(const User& user, std::string index_name) {
+  const Scan first{.index_name = std::move(index_name), .partition = partition_of(user), .limit = 1};
+  co_return !(co_await store_.scan(first)).empty();
 }
 
 Task<std::vector<JobFile>> FileLedger::uploads_of(const User& user) {
@@ -53,9 +71,13 @@ Task<std::optional<JobFile>> FileLedger::find_upload(const User& user, std::stri
 }
 
 Task<> FileLedger::release(User user, std::string id) {
-  co_await store_.erase_document(uploads_collection(user), id);
-  if (!co_await is_in_use(user, id)) co_await discard(user, id, "");
+  co_await abandon(user, id);
   co_await store_.erase_document(loose_files, id);
+}
+
+Task<> FileLedger::abandon(User user, std::string id) {
+  co_await store_.erase_document(uploads_collection(user), id);
+  if (co_await settle_holder(user, id) == Holder::nobody) co_await discard(user, id, "");
 }
 
 // Each holder has a note of its own, so that settling one's cannot lose another's.
@@ -63,8 +85,10 @@ Task<> FileLedger::discard(const User& user, const std::string& id, const JobId&
   return store_.put_document(discarded_files, {id + '.' + holder, note_text(user, id, {})}, store_.now());
 }
 
+// The note has a key of its own, so that settling an earlier one cannot lose it.
 Task<> FileLedger::check_later(const User& user, const std::string& id, Time due) {
-  return store_.put_document(loose_files, {id, note_text(user, id, due)}, store_.now());
+  return store_.put_document(loose_files, {id + '.' + format_time(due), note_text(user, id, due)},
+                             store_.now());
 }
 
 Task<std::vector<FileLedger::Note>> FileLedger::discarded() { return due_notes(discarded_files); }
@@ -83,10 +107,12 @@ Task<std::vector<FileLedger::Note>> FileLedger::due_notes(std::string collection
 }
 
 // In the order in which a file passes from the one to the other.
-Task<bool> FileLedger::is_in_use(const User& user, const std::string& id) {
-  if (co_await find_upload(user, id)) co_return true;
-  const Scan holders{.index_name = indexes::of_file(id), .partition = partition_of(user), .limit = 1};
-  co_return !(co_await store_.scan(holders)).empty();
+Task<FileLedger::Holder> FileLedger::settle_holder(const User& user, const std::string& id) {
+  if (co_await is_on_offer(user, id)) {
+    if (co_await find_upload(user, id)) co_return Holder::upload;
+    co_await set_on_offer(user, id, false);
+  }
+  co_return co_await has_entries(user, indexes::of_file(id)) ? Holder::job : Holder::nobody;
 }
 
 Task<> FileLedger::settle(const Note& note) { co_await store_.erase_document(note.collection, note.key); }

@@ -16,11 +16,16 @@ class FileLedger {
   // A file is its user's upload until `expires`, and is checked `grace` later. It has no sha256 while its
   // bytes are coming.
   Task<> hold(const User& user, const JobFile& upload, Time expires, Duration grace);
+  // Lets one job take it, in the commit that lists it. Call it once, before the first byte is stored.
+  Task<> offer(const User& user, const std::string& id);
+  Task<bool> is_on_offer(const User& user, const std::string& id);
   Task<std::vector<JobFile>> uploads_of(const User& user);
   Task<std::set<User>> users_with_uploads(const std::string& tenant);
   Task<std::optional<JobFile>> find_upload(const User& user, std::string id);
   // Ends an upload. Its bytes go unless a job has taken it.
   Task<> release(User user, std::string id);
+  // The same for one whose writes may yet land, so it is checked again at its time.
+  Task<> abandon(User user, std::string id);
 
   // A note to remove a file at that time, unless it is in use then.
   struct Note {
@@ -35,11 +40,15 @@ class FileLedger {
   // Those for now, which are few and quick to list; and those for later that have come due.
   Task<std::vector<Note>> discarded();
   Task<std::vector<Note>> overdue();
-  Task<bool> is_in_use(const User& user, const std::string& id);
+  // Withdraws an offer whose upload has ended. So once nobody holds the file, no job can come to list it.
+  enum class Holder { upload, job, nobody };
+  Task<Holder> settle_holder(const User& user, const std::string& id);
   Task<> settle(const Note& note);
 
  private:
   Task<std::vector<Note>> due_notes(std::string collection);
+  Task<> set_on_offer(const User& user, const std::string& id, bool is_on_offer);
+  Task<bool> has_entries(const User& user, std::string index_name);
 
   Store& store_;
 };

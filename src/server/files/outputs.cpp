@@ -22,10 +22,12 @@ Task<> attach_output(Files& files, const JobId& id, std::string_view lease, cons
 
     // First, in case this replica dies just after the commit.
     if (old) co_await files.ledger.check_later(job.user, old->id, files.jobs.store.now() + files.grace());
-    if (!co_await files.jobs.records.try_update(job, [&](Transition& change) { change.add_file(file); }))
-      continue;
-    if (old) co_await release_upload(files, job.user, old->id);
-    co_return;
+    if (co_await files.jobs.records.try_update(job, [&](Transition& change) { change.add_file(file); })) {
+      if (old) co_await release_upload(files, job.user, old->id);
+      co_return;
+    }
+    if (!co_await files.ledger.is_on_offer(job.user, file.id))
+      throw store_problem("store_busy", "the file expired before the job could take it; send it again");
   }
 }
 

@@ -8,17 +8,20 @@ namespace {
 constexpr Duration sweep_interval = 1s;
 constexpr std::size_t removals_at_once = 16;
 
-Task<> remove_if_unused(Files& files, const User& user, const std::string& id) {
+Task<FileLedger::Holder> remove_if_unused(Files& files, const User& user, const std::string& id) {
   FileStore* store = co_await files.store.get();
-  if (co_await files.ledger.is_in_use(user, id)) co_return;
+  const FileLedger::Holder holder = co_await files.ledger.settle_holder(user, id);
+  if (holder != FileLedger::Holder::nobody) co_return holder;
   // A failover must not bring back a job whose files have gone.
   co_await files.jobs.store.confirm(partition_of(user));
   co_await store->remove(id);
+  co_return holder;
 }
 
+// A job leaves a note when it lets go of a file, but an upload only expires.
 Task<> act_on(Files& files, const FileLedger::Note& note) {
-  co_await remove_if_unused(files, note.user, note.id);
-  co_await files.ledger.settle(note);
+  if (co_await remove_if_unused(files, note.user, note.id) != FileLedger::Holder::upload)
+    co_await files.ledger.settle(note);
 }
 
 Task<> act_on_all(Files& files, std::vector<FileLedger::Note> notes, const Background& background) {

@@ -67,6 +67,10 @@ Task<> check_room(Files& files, const User& user, const Limits& limits) {
        .hint = "Your files have used all of your storage. Room comes back as jobs expire or are erased."});
 }
 
+Task<> or_leave_to_expire(Task<> release) try { co_await release; } catch (const Problem& problem) {
+  log::debug("an upload is left to expire", json::Writer{}.add("cause", problem.detail));
+}
+
 }  // namespace
 
 Task<JobFile> receive_upload(Files& files, const User& user, ByteSource& bytes, std::string media_type) {
@@ -80,17 +84,21 @@ Task<JobFile> receive_upload(Files& files, const User& user, ByteSource& bytes, 
                  .media_type = std::move(media_type)};
   IncomingFile incoming{files, user, upload, bytes};
   std::exception_ptr failure;
+  bool may_yet_land = false;
   try {
     co_await incoming.renew();
     co_await check_room(files, user, limits);
+    co_await files.ledger.offer(user, upload.id);
     co_await store->put(upload.id, incoming);
     co_await incoming.renew();
     upload.sha256 = incoming.sha256();
     co_return upload;
-  } catch (const Problem&) {
+  } catch (const Problem& problem) {
     failure = std::current_exception();
+    may_yet_land = problem.status == 503;
   }
-  co_await release_upload(files, user, upload.id);
+  co_await or_leave_to_expire(may_yet_land ? files.ledger.abandon(user, upload.id)
+                                           : files.ledger.release(user, upload.id));
   std::rethrow_exception(failure);
 }
 
@@ -100,10 +108,8 @@ Task<Time> keep_upload(Files& files, const User& user, const JobFile& upload) {
   co_return expires;
 }
 
-Task<> release_upload(Files& files, const User& user, std::string id) try {
-  co_await files.ledger.release(user, std::move(id));
-} catch (const Problem& problem) {
-  log::debug("an upload is left to expire", json::Writer{}.add("cause", problem.detail));
+Task<> release_upload(Files& files, const User& user, std::string id) {
+  return or_leave_to_expire(files.ledger.release(user, std::move(id)));
 }
 
 Task<> release_uploads_of(Files& files, const User& user) {

@@ -31,9 +31,9 @@ std::string link_block(const Request& request, const Job& job, const JobFile& fi
       .finish();
 }
 
-Task<std::string> read_whole_file(Files& files, const JobFile& file) try {
+Task<std::string> read_whole_file(Files& files, const JobId& job, const JobFile& file) try {
   const auto permit = files.transfers.enter(files.jobs.settings.get()->limits.file_transfers);
-  const auto source = co_await open_file(files, file, {0, file.size});
+  const auto source = co_await open_file(files, job, file, {0, file.size});
   std::string bytes;
   for (std::string_view piece; !(piece = co_await source->next()).empty();) bytes += piece;
   co_return bytes;
@@ -65,7 +65,7 @@ Task<std::optional<json::Writer>> read_linked_file(const Request& request, const
                               max_read_file_bytes));
   }
 
-  const std::string bytes = co_await read_whole_file(request.endpoint.services.files, *file);
+  const std::string bytes = co_await read_whole_file(request.endpoint.services.files, job->id, *file);
   json::Writer contents;
   contents.add("uri", uri).add("mimeType", file->media_type);
   const bool is_text =

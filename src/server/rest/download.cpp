@@ -31,7 +31,7 @@ Task<> pour(ByteSource& bytes, net::Outlet& outlet, Signal& room, Duration stall
 
 }  // namespace
 
-Task<> send_download(Call& call, const JobFile& file) {
+Task<> send_download(Call& call, const JobId& job, const JobFile& file) {
   const std::string tag = fmt::format("\"{}\"", file.sha256);
   std::optional<net::ByteRange> range;
   if (call.header("If-Range").value_or(tag) == tag)
@@ -42,7 +42,7 @@ Task<> send_download(Call& call, const JobFile& file) {
   }
 
   const auto bytes =
-      co_await open_file(call.services.files, file, range.value_or(net::ByteRange{0, file.size}));
+      co_await open_file(call.services.files, job, file, range.value_or(net::ByteRange{0, file.size}));
   net::Fields headers{{"Content-Type", file.media_type},
                       {"Content-Disposition", attachment(file.name)},
                       {"X-Content-Type-Options", "nosniff"},

@@ -69,7 +69,7 @@ Task<> send_one_of(Call& call, const Job& job, std::span<const JobFile> files) {
   const JobFile* file = find_file(files, file_name_in(call));
   if (!file) throw not_found(fmt::format("job {} has no such file", job.id));
   const auto permit = permit_for_transfer(call, job.user);
-  co_await send_download(call, *file);
+  co_await send_download(call, job.id, *file);
 }
 
 Task<> get_file(Call& call) {

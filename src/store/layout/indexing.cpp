@@ -59,6 +59,7 @@ std::string indexes::failures() { return "failures"; }
 std::string indexes::of_ref(std::string_view ref) { return join_key("r", ref); }
 std::string indexes::of_key(const User& user, std::string_view key) { return join_key("k", user.key(), key); }
 std::string indexes::of_file(std::string_view file_id) { return join_key("f", file_id); }
+std::string indexes::of_upload(std::string_view file_id) { return join_key("i", file_id); }
 std::string indexes::of_unique_key(const User& user, std::string_view type, std::string_view key) {
   return join_key("n", user.key(), type, key);
 }

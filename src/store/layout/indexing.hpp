@@ -26,6 +26,8 @@ std::string failures();
 std::string of_ref(std::string_view ref);
 std::string of_key(const User& user, std::string_view idempotency_key);
 std::string of_file(std::string_view file_id);
+// It has one empty entry for as long as a job may take the upload.
+std::string of_upload(std::string_view file_id);
 std::string of_unique_key(const User& user, std::string_view type, std::string_view key);  // Until it ends.
 std::string children_of(const JobId& parent);
 std::string unfinished_children_of(const JobId& parent);

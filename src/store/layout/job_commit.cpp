@@ -66,6 +66,19 @@ void requeue(Commit& commit, const JobChange& change) {
   commit.cautious |= runs;
 }
 
+// So a commit that is delayed for however long cannot name a file whose removal has begun.
+void take_uploads(Commit& commit, const JobChange& change) {
+  const Job& job = change.job;
+  if (!change.before && !job.retry_of.empty()) return;  // Its files are its predecessor's.
+  for (const JobFile& file : change.before ? job.files : job.input_files) {
+    const IndexKey upload{indexes::of_upload(file.id), {}};
+    const bool had_it = change.before && std::ranges::count(change.before->files, file.id, &JobFile::id) > 0;
+    if (had_it || std::ranges::count(commit.unindexed, upload) > 0) continue;
+    commit.index_conditions.push_back({upload.index_name, false});
+    commit.unindexed.push_back(upload);
+  }
+}
+
 }  // namespace
 
 void add_change(Commit& commit, JobChange& change) {
@@ -82,6 +95,7 @@ void add_change(Commit& commit, JobChange& change) {
                          .attachments = std::move(change.attachments),
                          .bookmark = change.bookmark});
   reindex(commit, change.before, job);
+  take_uploads(commit, change);
   recount(commit.counters, change.before, job);
   add_count(commit.counters, {counter::bytes_of_owner(job.user), owners_gain(change)});
   requeue(commit, change);

@@ -114,7 +114,8 @@ int wrap_on_stdio(const McpArguments& arguments) {
   SystemLoop loop;
   const Loop::Scope scope{loop};
   auto store = make_store(settings.store);
-  Replica replica{loop, std::move(settings), std::move(store)};
+  auto file_store = make_file_store(settings.files);
+  Replica replica{loop, std::move(settings), std::move(store), std::move(file_store)};
   const int code = loop.run(run_alone(replica, std::move(options)));
   // Its jobs end with it, so there is nothing to drain.
   folder.reset();

@@ -34,12 +34,14 @@ Task<> open_whole_store(Store& store, Listener listener) {
 
 }  // namespace
 
-Replica::Replica(Loop& home, Settings settings, std::unique_ptr<Store> store)
+Replica::Replica(Loop& home, Settings settings, std::unique_ptr<Store> store,
+                 std::unique_ptr<FileStore> file_store)
     : settings_{std::move(settings)},
       max_connections_{connection_ceiling(settings_.get()->net)},
       loops_{start_loops(home)},
       store_{std::move(store)},
-      meter_{std::min(loops_.size(), usable_cores())} {
+      meter_{std::min(loops_.size(), usable_cores())},
+      files_{jobs_, std::move(file_store)} {
   rest::add_worker_routes(router_);
   rest::add_reading_routes(router_);
   rest::add_submit_routes(router_);

@@ -22,8 +22,8 @@ namespace weir {
 class Replica {
  public:
   // Binds the port. It lives in the world of `home`, which must be the current loop, and the one that runs
-  // start() and drain().
-  Replica(Loop& home, Settings settings, std::unique_ptr<Store> store);
+  // start() and drain(). Without a file store it keeps no files.
+  Replica(Loop& home, Settings settings, std::unique_ptr<Store> store, std::unique_ptr<FileStore> file_store);
   Replica(const Replica&) = delete;
 
   // Joins the warm pool: it will be ready only while the fleet needs it. Only before start().
@@ -95,7 +95,7 @@ class Replica {
   Monitor monitor_{jobs_, metrics_, [this] { return snapshot(); }};
   Housekeeper housekeeper_{jobs_, health_, webhooks_};
   Waker waker_{jobs_, *loops_.front(), background_};
-  Files files_{jobs_};
+  Files files_;
   Schedules schedules_{jobs_};
   Scheduler scheduler_{jobs_, schedules_};
   Operations operations_{*store_};

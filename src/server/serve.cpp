@@ -116,7 +116,8 @@ void serve(const config::Sources& sources, bool standby) {
   Settings settings = load_settings(sources);
   load_first_certificate(settings.tls);
   auto store = make_store(settings.store);
-  Replica replica{home, std::move(settings), std::move(store)};
+  auto file_store = make_file_store(settings.files);
+  Replica replica{home, std::move(settings), std::move(store), std::move(file_store)};
   if (standby) {
     if (config::sqlite_path(replica.settings().get()->store.url))
       throw invalid(

@@ -36,7 +36,7 @@ Api Fleet::start_on(std::unique_ptr<Store> store, const std::string& name, const
   member.loop = simulation.start_loop("replica");
   {
     const Loop::Scope scope{*member.loop};
-    member.replica.emplace(*member.loop, config::load(sources).settings, std::move(store));
+    member.replica.emplace(*member.loop, config::load(sources).settings, std::move(store), connect(files));
   }
   simulation.run(*member.loop, member.replica->start([](std::string_view cause) { ADD_FAILURE() << cause; }));
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api.hpp"
+#include "memory_files.hpp"
 #include "remote_store.hpp"
 #include "server/replica.hpp"
 #include "store/memory/memory_store.hpp"
@@ -33,6 +34,7 @@ class Fleet {
 
   Simulation simulation;
   memory::Database database{100us};
+  MemoryFiles files;
   Tampering tampering;
 
  private:

@@ -1,6 +1,7 @@
 #include "run.hpp"
 
 #include "clients/probes.hpp"
+#include "clients/trace_collector.hpp"
 #include "clients/webhook_receiver.hpp"
 #include "clients/workers.hpp"
 #include "clients/workload.hpp"
@@ -29,6 +30,7 @@ class Run {
     co_await sleep_for(time_of_faults);
     enter(Phase::recovering, "the faults end");
     replicas_.reload_settings();
+    workers_.add();  // Those from now on run every version.
     co_await sleep_for(time_of_recovery);
     enter(Phase::calm, "all should be well");
     co_await sleep_for(time_of_calm);
@@ -94,6 +96,7 @@ class Run {
     workers_.ask_all_to_leave();
     co_await await_none("this never leaves", [this] { return workers_.running() > 0 ? "a worker" : ""; });
     co_await await_none("the store is left with", [this] { return store_.leftovers(); });
+    co_await await_none("the file store is left with", [this] { return files_.leftover(); });
     receiver_.check_all_delivered();
     co_await await_idle_replicas();
     for (Account& account : workload_.accounts()) co_await check_stream_slots(context_, account);
@@ -114,10 +117,12 @@ class Run {
 
   Context& context_;
   StoreServer store_{context_};
-  Replicas replicas_{context_, store_};
+  FileServer files_{context_};
+  Replicas replicas_{context_, store_, files_};
   Workers workers_{context_};
-  Workload workload_{context_};
   WebhookReceiver receiver_{context_};
+  TraceCollector collector_{context_};
+  Workload workload_{context_, receiver_};
 };
 
 std::string cause_of_termination() try {

@@ -35,5 +35,10 @@ struct FileStoreError : Problem {
 
 std::unique_ptr<FileStore> make_folder_store(const std::string& folder);
 std::unique_ptr<FileStore> make_s3_store(const FileSettings& settings);
+// The one that `files.store` names. Null if that is unset.
+inline std::unique_ptr<FileStore> make_file_store(const FileSettings& settings) {
+  if (settings.store.starts_with(s3_scheme)) return make_s3_store(settings);
+  return settings.store.empty() ? nullptr : make_folder_store(settings.store);
+}
 
 }  // namespace weir

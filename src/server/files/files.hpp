@@ -9,7 +9,8 @@ namespace weir {
 
 // What the operations of this module work on. All loops of a replica share one.
 struct Files {
-  explicit Files(Jobs& jobs) : jobs{jobs} {}
+  Files(Jobs& jobs, std::unique_ptr<FileStore> file_store)
+      : jobs{jobs}, store{jobs.store, std::move(file_store), *jobs.settings.get()} {}
 
   // How long a file is left alone after its time, for a write that names it and is still on its way.
   [[nodiscard]] Duration grace() const {
@@ -17,7 +18,7 @@ struct Files {
   }
 
   Jobs& jobs;
-  SharedStore store{jobs.store, *jobs.settings.get()};
+  SharedStore store;
   FileLedger ledger{jobs.store};
   WaitLimit transfers{"file_transfers"};
 };

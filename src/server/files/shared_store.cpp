@@ -25,16 +25,11 @@ FileStoreError not_shared(std::string cause) {
 
 }  // namespace
 
-SharedStore::SharedStore(Store& store, const Settings& settings)
+SharedStore::SharedStore(Store& store, std::unique_ptr<FileStore> files, const Settings& settings)
     : store_{store},
       location_{settings.files.store},
-      is_alone_{config::sqlite_path(settings.store.url).has_value()} {
-  if (location_.starts_with(s3_scheme)) {
-    files_ = make_s3_store(settings.files);
-  } else if (!location_.empty()) {
-    files_ = make_folder_store(location_);
-  }
-}
+      is_alone_{config::sqlite_path(settings.store.url).has_value()},
+      files_{std::move(files)} {}
 
 Task<FileStore*> SharedStore::get() { co_return is_good_ ? files_.get() : co_await check(); }
 

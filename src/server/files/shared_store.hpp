@@ -11,7 +11,7 @@ namespace weir {
 // replica leaves a marker there and names it in a document, and the others must find it.
 class SharedStore {
  public:
-  SharedStore(Store& store, const Settings& settings);
+  SharedStore(Store& store, std::unique_ptr<FileStore> files, const Settings& settings);
 
   // Throws a Problem that says why there is none to use.
   Task<FileStore*> get();

@@ -6,7 +6,13 @@ namespace {
 constexpr Duration call_timeout = 5s;
 
 void check_refusal(const net::ClientRequest& request, int status, std::string_view body) {
-  if (status < 400) return;
+  if (request.body.find(model::unfit_mark) != std::string::npos) {
+    require(status >= 400, property::refusals, "{} was accepted, though it does not fit its schema",
+            request.body);
+    if (status == 422) return;
+  }
+  // The caller checks whether a file may be lost.
+  if (status < 400 || json::text_at(body, {"code"}) == "file_lost") return;
   // MCP refuses what is no request with a 400, and has the cause in the error.
   if (request.target == "/mcp" && status == 400)
     status = parse_number<int>(json::member_at(body, {"error", "data", "status"})).value_or(0);

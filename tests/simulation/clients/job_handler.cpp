@@ -1,5 +1,6 @@
 #include "clients/job_handler.hpp"
 
+#include "clients/file_transfers.hpp"
 #include "clients/job_plan.hpp"
 #include "platform/base/json_edit.hpp"
 
@@ -14,7 +15,7 @@ class JobRun {
       : context_{context}, reporter_{reporter}, claim_{reporter.claim()} {}
 
   Task<Ending> run() {
-    context_.ledger.check_claim(claim_.job_id, claim_.lease, claim_.checkpoints, claim_.children);
+    co_await download_file(context_, files_, claim_.job_id);
     const auto first = parse_number<std::int64_t>(json::member_at(claim_.checkpoints, {"position", "step"}));
     for (std::int64_t step = first.value_or(0); step < plan_.steps; ++step) {
       if (Ending wait = wait_before(step)) co_return wait;
@@ -23,6 +24,7 @@ class JobRun {
       if (!co_await work_for(hangs ? Duration{8s} : dice_.between(1ms, 500ms))) co_return std::nullopt;
       if (step == plan_.turns.failure && attempt_ <= plan_.failing_attempts) co_return failure();
       report_step(step);
+      if (plan_.file_count > step) co_await put_file(context_, files_, claim_.job_id, claim_.lease);
     }
     co_return noted(EventType::completed, unique_data());
   }
@@ -102,7 +104,8 @@ class JobRun {
 
   json::Writer new_question() {
     question_key_ = random_token(6);
-    return json::Writer{}.add("key", question_key_).add("message", "Go on?");
+    const json::Raw schema{R"({"type":"object","properties":{"go":{"type":"boolean"}}})"};
+    return json::Writer{}.add("key", question_key_).add("message", "Go on?").add("schema", schema);
   }
 
   Task<> ask_and_listen() {
@@ -140,6 +143,7 @@ class JobRun {
   Dice& dice_ = context_.dice;
   worker::Reporter& reporter_;
   const client::Claim& claim_;
+  Caller files_{context_, admin_key};
   const JobPlan plan_ = JobPlan::read(json::member_at(claim_.job, {"input"}));
   const std::int64_t attempt_ = json::Object{claim_.job}.integer("attempt").value();
   std::string question_key_;
@@ -147,7 +151,14 @@ class JobRun {
 
 }  // namespace
 
-Task<Ending> handle_job(Context& context, worker::Reporter& reporter) {
+Task<Ending> handle_job(Context& context, std::span<const std::int64_t> versions,
+                        worker::Reporter& reporter) {
+  const client::Claim& claim = reporter.claim();
+  context.ledger.check_claim(claim.job_id, claim.lease, claim.checkpoints, claim.children);
+  context.ledger.check_version(claim.lease, versions);
+  std::string_view traceparent = claim.traceparent;
+  take_until(traceparent, '-');
+  context.ledger.check_trace(claim.job_id, take_until(traceparent, '-'));
   JobRun run{context, reporter};
   co_return co_await run.run();
 }

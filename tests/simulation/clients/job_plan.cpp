@@ -9,6 +9,7 @@ void for_each_number(auto& plan, auto visit) {
   visit("steps", plan.steps);
   visit("depth", plan.depth);
   visit("child_count", plan.child_count);
+  visit("file_count", plan.file_count);
   visit("failing_attempts", plan.failing_attempts);
   visit("event_bytes", plan.event_bytes);
   visit("sleep", plan.turns.sleep);
@@ -37,6 +38,7 @@ JobPlan JobPlan::choose(Dice& dice, std::string_view type, std::int64_t depth) {
   }
   // Over a hundred are made in more than one commit.
   plan.child_count = depth == 0 && dice.chance(0.01) ? 103 : dice.between(1, 3);
+  if (dice.chance(0.2)) plan.file_count = dice.between(1, 3);
   // These lie on both sides of the size from which a payload is stored apart.
   if (dice.chance(0.08)) plan.event_bytes = dice.one_of({6'000, 20'000, 70'000});
   if (dice.chance(0.03)) plan.input_bytes = 20'000;

@@ -17,7 +17,7 @@ struct JobPlan {
 
   std::string tag;
   std::int64_t steps = 1, depth = 0;
-  std::int64_t child_count = 0;
+  std::int64_t child_count = 0, file_count = 0;
   std::int64_t failing_attempts = 0;
   std::int64_t event_bytes = 0, input_bytes = 0;  // Of padding.
   Turns turns;

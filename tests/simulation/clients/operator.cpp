@@ -93,6 +93,20 @@ Task<> Operator::pause_schedule() {
   is_pausing_ = false;
 }
 
+Task<> Operator::change_version() {
+  const std::int64_t version = dice_.one_of({1, 2, 2});
+  const std::string path = fmt::format("/v1/types/{}", changing_type);
+  context_.timeline.note("operator", "deploys version {} of {}", version, changing_type);
+  const std::string definition =
+      json::edited(context_.scenario.definitions.at(changing_type), {{"version", std::to_string(version)}});
+  co_await admin_.insist({"PUT", path + "?rollback=true", {}, definition});
+  if (dice_.chance(0.5)) co_return;
+  context_.timeline.note("operator", "moves the jobs to version {}", version);
+  context_.ledger.note_move_asked(version);
+  co_await admin_.insist(
+      {"POST", path + "/move", {}, json::Writer{}.add("from", 3 - version).add("to", version).finish()});
+}
+
 Task<> Operator::erase_tenant() {
   context_.timeline.note("operator", "erases the tenant {}", erased_tenant);
   context_.ledger.note_erasure_asked(fmt::format("{}/", erased_tenant));

@@ -4,7 +4,7 @@
 
 namespace weir::simulator {
 
-// Whoever is on call: they run bulk operations, pause a schedule, and erase a tenant.
+// Whoever is on call: they run bulk operations, pause a schedule, change versions, and erase a tenant.
 class Operator {
  public:
   static constexpr const char *paused_schedule = "often", *erased_tenant = "brief",
@@ -15,6 +15,8 @@ class Operator {
   // Begins one, and follows it to its end.
   Task<> run_operation();
   Task<> pause_schedule();
+  // Deploys a version of a type or rolls it back, and may move the jobs of the other to it.
+  Task<> change_version();
   Task<> erase_tenant();
   // The id of an operation that has not ended, if there is one. Any that was seen to end must be as it was.
   Task<std::string> find_unfinished_operation();

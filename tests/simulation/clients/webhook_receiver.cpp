@@ -20,8 +20,17 @@ Task<> WebhookReceiver::receive(net::Exchange& exchange) {
     require(stored != nullptr && stored->is_final() && stored->job == job && stored->type == type,
             property::one_end, "a webhook says {} of {}, which is not how it ended", type, job);
     delivered_.insert(*id);
+    ++times_told_[job];
   }
   exchange.respond({.status = 204});
+}
+
+std::size_t WebhookReceiver::times_told(const std::string& job) const {
+  return times_told_.contains(job) ? times_told_.at(job) : 0;
+}
+
+void WebhookReceiver::expect_more(const std::string& job, std::size_t times_told) {
+  told_before_resend_[job] = times_told;
 }
 
 void WebhookReceiver::check_all_delivered() const {
@@ -30,6 +39,9 @@ void WebhookReceiver::check_all_delivered() const {
     if (!job.parent.empty() || context_.ledger.was_erasure_asked(job)) continue;
     require(delivered_.contains(job.last_event->id), property::durability, "no webhook told of the end of {}",
             id);
+    require(!told_before_resend_.contains(id) || times_told(id) > told_before_resend_.at(id) ||
+                job.outlived_lost_tail,
+            property::durability, "the resend of {} was acknowledged, and no webhook followed", id);
   }
 }
 

@@ -12,12 +12,15 @@ Task<> declare_types(const Scenario& scenario, client::Client& client) {
 }
 
 worker::Worker::Options options_of(Context& context, const std::string& name) {
+  const bool is_outdated = context.phase <= Phase::troubled && context.dice.chance(0.3);
+  const auto versions = is_outdated ? std::vector<std::int64_t>{1} : std::vector<std::int64_t>{1, 2};
   worker::Worker::Options options{
+      .versions = versions,
       .concurrency = static_cast<std::size_t>(context.dice.between(2, 5)),
       .name = name,
       .grace = context.dice.one_of({0ms, 500ms, 3000ms}),
       .declare_types = std::bind_front(declare_types, std::cref(context.scenario)),
-      .handler = std::bind_front(handle_job, std::ref(context))};
+      .handler = std::bind_front(handle_job, std::ref(context), versions)};
   for (const auto& [type, definition] : context.scenario.definitions) {
     if (type != "direct") options.types.push_back(type);
   }

@@ -13,6 +13,7 @@ class Workers {
   ~Workers();
 
   void start();
+  void add();
   void start_faults();
   void ask_all_to_leave();
   // Of those that have neither crashed nor been asked to leave.
@@ -22,7 +23,6 @@ class Workers {
  private:
   struct Process;
 
-  void add();
   void replace(Process& process);
   void repeat(Fault fault, Duration usual_gap, std::function<void(Process&)> strike);
 

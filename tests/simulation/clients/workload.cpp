@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "clients/direct_worker.hpp"
+#include "clients/file_transfers.hpp"
 #include "clients/job_plan.hpp"
 #include "clients/job_search.hpp"
 #include "clients/mcp_caller.hpp"
@@ -49,6 +50,9 @@ void Workload::start() {
   const std::initializer_list<std::pair<Task<> (Workload::*)(), Duration>> mean_gaps{
       {&Workload::submit, context_.scenario.submit_gap},
       {&Workload::submit_in_bulk, 15s},
+      {&Workload::submit_unfit, 10s},
+      {&Workload::download, 1s},
+      {&Workload::resend_webhook, 2s},
       {&Workload::run_schedule, 15s},
       {&Workload::look_at_job, 1s},
       {&Workload::cancel_job, 5s},
@@ -67,6 +71,7 @@ void Workload::start() {
   keep(actions_, [this] { return group_failures(context_, admin_); }, 8s);
   keep(actions_, [this] { return operator_.pause_schedule(); }, 20s);
   keep(actions_, [this] { return operator_.erase_tenant(); }, 25s);
+  keep(actions_, [this] { return operator_.change_version(); }, 12s);
   keep(operations_, [this] { return operator_.run_operation(); }, 7s);
 }
 
@@ -119,10 +124,26 @@ Task<> Workload::submit() {
   const bool claims = type == "direct" && dice_.chance(0.5);
   if (claims) body.add("claim", true);
   Caller& caller = claims || dice_.chance(0.5) ? admin_ : *account.caller;
-  const auto reply =
-      co_await caller.insist({"POST", "/v1/jobs", {{"Idempotency-Key", random_token(8)}}, body.finish()});
+  const std::string key = random_token(8);
+  if (dice_.chance(0.3)) {
+    const std::string trace = fmt::format("{:032x}", dice_.between(1, INT32_MAX));
+    body.add("traceparent", fmt::format("00-{}-00f067aa0ba902b7-01", trace));
+    context_.ledger.note_trace_asked(key, trace);
+  }
+  const std::string file = choose_file(dice_);
+  const std::string upload = dice_.chance(0.2) ? co_await upload_file(account, file) : "";
+  if (!upload.empty()) {
+    body.add("files", json::Writer{}.add("in.txt", upload));
+    // Some come just as the upload expires.
+    if (dice_.chance(0.2)) co_await sleep_for(context_.scenario.upload_ttl - dice_.between(0ms, 100ms));
+  }
+
+  const auto reply = co_await caller.insist({"POST", "/v1/jobs", {{"Idempotency-Key", key}}, body.finish()});
   if (!has_succeeded(reply)) co_return;
   take_job(account, reply->body);
+  // With a unique key, the job may be another submit's.
+  if (!upload.empty() && json::text_at(reply->body, {"unique_key"}).empty())
+    context_.ledger.check_file_of(known_.back().id, "in.txt", file);
   if (type == "direct")
     co_await work_directly(context_, admin_, json::text_at(reply->body, {"id"}),
                            json::text_at(reply->body, {"lease"}));
@@ -141,6 +162,12 @@ Task<> Workload::submit_in_bulk() {
     if (json::member_at(result, {"status"}).starts_with('2'))
       take_job(account, json::member_at(result, {"body"}));
   }
+}
+
+Task<> Workload::submit_unfit() {
+  json::Writer body;
+  body.add("type", changing_type).add("input", json::Writer{}.add("steps", model::unfit_mark));
+  co_await dice_.one_of(accounts_).caller->try_once({"POST", "/v1/jobs", {}, body.finish()});
 }
 
 void Workload::take_job(Account& account, std::string_view job) {

@@ -4,13 +4,14 @@
 
 #include "clients/event_reader.hpp"
 #include "clients/operator.hpp"
+#include "clients/webhook_receiver.hpp"
 
 namespace weir::simulator {
 
 // The users and the back end: they submit jobs of every kind, follow them, and interfere with them.
 class Workload {
  public:
-  explicit Workload(Context& context) : context_{context} {}
+  Workload(Context& context, WebhookReceiver& receiver) : context_{context}, receiver_{receiver} {}
 
   // Declares the types and the schedules, and mints the users' tokens.
   Task<> prepare();
@@ -36,6 +37,7 @@ class Workload {
   Task<> run_schedule();
   Task<> submit();
   Task<> submit_in_bulk();
+  Task<> submit_unfit();
   json::Writer choose_submission(const Account& account, const std::string& type);
   void take_job(Account& account, std::string_view job);
   void add_reader(Account& account, std::string job, std::string cursor);
@@ -43,6 +45,8 @@ class Workload {
   Task<> answer(std::string job, std::string key);
   const Known* choose_recent_job();
   Task<> look_at_job();
+  Task<> download();
+  Task<> resend_webhook();
   Task<> cancel_job();
   Task<> cancel_parent();
   Task<> erase_job();
@@ -54,11 +58,13 @@ class Workload {
   Task<> announce_resource();
 
   Context& context_;
+  WebhookReceiver& receiver_;
   Dice& dice_ = context_.dice;
   Caller admin_{context_, admin_key};
   Operator operator_{context_};
   std::vector<Account> accounts_;
   std::deque<Known> known_;
+  std::set<std::string> resent_;
   std::list<EventReader> readers_;
   TaskGroup actions_, operations_, mcp_calls_;
 };

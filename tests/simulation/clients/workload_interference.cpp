@@ -1,4 +1,5 @@
 // What callers do to jobs that exist.
+#include "clients/file_transfers.hpp"
 #include "clients/workload.hpp"
 
 namespace weir::simulator {
@@ -15,7 +16,8 @@ Task<> Workload::answer_questions() {
 }
 
 Task<> Workload::answer(std::string job, std::string key) {
-  const std::string body = json::Writer{}.add("key", key).add("data", json::Raw{"{}"}).finish();
+  const auto data = dice_.chance(0.1) ? json::Writer{}.add("go", model::unfit_mark) : json::Writer{};
+  const std::string body = json::Writer{}.add("key", key).add("data", data).finish();
   if (has_succeeded(co_await admin_.try_once({"POST", "/v1/jobs/" + job + "/input", {}, body})))
     context_.ledger.check_answer_stored(job, key);
 }
@@ -37,10 +39,34 @@ Task<> Workload::look_at_job() {
       context_.ledger.check_job_shown(account.key, listed);
     co_return;
   }
+  if (dice_.chance(0.15)) {
+    const auto timeline = co_await account.caller->try_once({.target = "/v1/jobs/" + job->id + "/timeline"});
+    require(!timeline || timeline->body.find("secret") == std::string::npos, property::privacy,
+            "the timeline of {} shows what is not for user tokens", job->id);
+    co_return;
+  }
   const auto reply = co_await account.caller->try_once(
       {.target = fmt::format("/v1/jobs/{}?wait_ms={}", job->id, dice_.one_of({0, 2000}))});
   if (has_succeeded(reply)) context_.ledger.check_job_shown(account.key, reply->body);
   if (reply && reply->status == 404) context_.ledger.check_job_missing(job->id);
+}
+
+Task<> Workload::download() {
+  if (const Known* job = choose_recent_job())
+    co_await download_file(context_, *job->account->caller, job->id);
+}
+
+Task<> Workload::resend_webhook() {
+  const Known* known = choose_recent_job();
+  const model::Job* job = known != nullptr ? context_.ledger.find_job(known->id) : nullptr;
+  if (job == nullptr) co_return;
+  // Otherwise a try that is under way may count as the one that was asked for.
+  const bool is_settled = !job->is_unfinished() && !job->owes_webhook && !job->has_repeated_webhook;
+  const bool is_first = resent_.insert(known->id).second;
+  const std::size_t times_told = receiver_.times_told(known->id);
+  context_.timeline.note("back end", "resends {}", known->id);
+  const auto reply = co_await admin_.insist({"POST", "/v1/jobs/" + known->id + "/resend"});
+  if (has_succeeded(reply) && is_settled && is_first) receiver_.expect_more(known->id, times_told);
 }
 
 Task<> Workload::cancel_job() {
@@ -113,8 +139,13 @@ Task<> Workload::pry() {
   Account& stranger = dice_.one_of(accounts_);
   if (job == nullptr || job->account == &stranger) co_return;
   const std::string path = "/v1/jobs/" + job->id;
-  const net::ClientRequest request = dice_.one_of<net::ClientRequest>(
-      {{"GET", path}, {"GET", path + "/events"}, {"POST", path + "/cancel"}, {"POST", path + "/retry"}});
+  const net::ClientRequest request = dice_.one_of<net::ClientRequest>({{"GET", path},
+                                                                       {"GET", path + "/events"},
+                                                                       {"GET", path + "/timeline"},
+                                                                       {"GET", path + "/inputs/in.txt"},
+                                                                       {"GET", path + "/files/a.txt"},
+                                                                       {"POST", path + "/cancel"},
+                                                                       {"POST", path + "/retry"}});
   require(!has_succeeded(co_await stranger.caller->try_once(request)), property::privacy,
           "{} was allowed {} {}, which is another's", stranger.key, request.method, request.target);
 }

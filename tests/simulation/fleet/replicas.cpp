@@ -31,14 +31,20 @@ struct Replicas::Process {
   std::optional<Replica> replica;
   bool has_started = false, is_draining = false;
 
-  Task<> start() {
+  Task<> start(const Scenario& scenario) {
+    if (scenario.exports_traces) {
+      co_await replica->export_traces({.url = fmt::format("http://{}/v1/traces", collector_address),
+                                       .protocol = otlp::Protocol::json,
+                                       .timeout = 2s});
+    }
     co_await replica->start(
         [](std::string_view cause) { require(false, property::recovery, "a replica gave up: {}", cause); });
     has_started = true;
   }
 };
 
-Replicas::Replicas(Context& context, StoreServer& store) : context_{context}, store_{store} {}
+Replicas::Replicas(Context& context, StoreServer& store, FileServer& files)
+    : context_{context}, store_{store}, files_{files} {}
 Replicas::~Replicas() = default;
 
 void Replicas::start() {
@@ -53,8 +59,8 @@ void Replicas::add() {
   serving_.push_back(&process);
   const Loop::Scope scope{*process.loop};
   process.replica.emplace(*process.loop, settings_of(context_, name),
-                          link_to_store(context_, store_, process.store_client));
-  context_.tasks.start(process.start());
+                          link_to_store(context_, store_, process.store_client), files_.connect(name));
+  context_.tasks.start(process.start(context_.scenario));
 
   std::vector<std::string> addresses;
   for (const Process& each : processes_) {

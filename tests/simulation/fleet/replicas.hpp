@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "fleet/file_server.hpp"
 #include "fleet/store_server.hpp"
 
 namespace weir::simulator {
@@ -9,7 +10,7 @@ namespace weir::simulator {
 // The real replicas behind the balancer. One that crashes or drains is soon replaced.
 class Replicas {
  public:
-  Replicas(Context& context, StoreServer& store);
+  Replicas(Context& context, StoreServer& store, FileServer& files);
   ~Replicas();
 
   void start();
@@ -33,6 +34,7 @@ class Replicas {
 
   Context& context_;
   StoreServer& store_;
+  FileServer& files_;
   std::list<Process> processes_;
   std::vector<Process*> serving_;
   std::size_t draining_ = 0;

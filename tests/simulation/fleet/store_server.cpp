@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "platform/base/json.hpp"
+#include "store/layout/indexing.hpp"
 
 namespace weir::simulator {
 namespace {
@@ -94,7 +95,11 @@ std::string StoreServer::leftovers() {
     return fmt::format("the counter {} at {}", json::quote(counter.second), value);
   }
   if (!tables.totals.empty()) return "the total " + json::quote(tables.totals.begin()->first);
-  if (!tables.indexes.empty()) return "the index " + json::quote(tables.indexes.begin()->first);
+  for (const auto& [name, entries] : tables.indexes) {
+    // A lost tail may have taken the only note of an upload.
+    if (context_.ledger.tails_lost() == 0 || !name.starts_with(indexes::of_upload("")))
+      return "the index " + json::quote(name);
+  }
   if (!tables.queue.is_empty()) return "a place in the queue";
   if (const auto marks = tables.documents.find("essential.unfinished_operations");
       marks != tables.documents.end() && !marks->second.empty())

@@ -12,6 +12,7 @@ Scenario::Scenario(Dice& dice)
       workers{dice.between(2, 3)},
       lease{dice.one_of({1500ms, 3000ms})},
       submit_gap{dice.one_of({400ms, 1000ms})},
+      exports_traces{dice.chance(0.3)},
       stream_buffer{dice.one_of({4096, 65536})},
       settings{"server.threads=1",         "store.url=redis://unused",
                "net.max_connections=1000", "auth.token_secret=" + std::string(32, 's'),
@@ -25,6 +26,7 @@ Scenario::Scenario(Dice& dice)
   rules.keep_dead = rules.keep_ended + 4s;
   settings.insert(settings.end(), {fmt::format("auth.admin_key={}", admin_key),
                                    fmt::format("load.memory_limit={}", memory_limit),
+                                   fmt::format("files.upload_ttl={}ms", to_ms(upload_ttl)),
                                    fmt::format("retention.jobs={}ms", to_ms(rules.keep_ended)),
                                    fmt::format("retention.dead={}ms", to_ms(rules.keep_dead)),
                                    fmt::format("webhook.concurrency={}", dice.one_of({2, 16}))});
@@ -53,6 +55,8 @@ void Scenario::choose_limits(Dice& dice) {
   if (dice.chance(0.2)) owner_bytes = dice.one_of({50'000, 400'000});
   if (dice.chance(0.2)) limit("waiting_polls", 2);
   if (dice.chance(0.2)) limit("mcp_calls", 1);
+  if (dice.chance(0.2)) limit("file_bytes_per_user", 25'000);
+  if (dice.chance(0.2)) limit("uploads_per_user", 2);
 }
 
 void Scenario::choose_types(Dice& dice) {
@@ -68,7 +72,9 @@ void Scenario::choose_types(Dice& dice) {
     definitions[name] = more.finish();
     rules.types[name] = type;
   };
-  declare("plain", {.attempts = 4}, json::Writer{}.add("pace", dice.one_of({"none", "reader"})));
+  const json::Raw schema{R"({"type":"object","properties":{"steps":{"type":"integer"}}})"};
+  declare(changing_type, {.attempts = 4},
+          json::Writer{}.add("pace", dice.one_of({"none", "reader"})).add("input_schema", schema));
   declare("once", {.attempts = 1});
   declare("timed", {}, json::Writer{}.add(dice.one_of({"timeout_ms", "silence_timeout_ms"}), 2000));
   declare("scarce", {.concurrency = dice.between(1, 2), .max_active_per_user = 2});

@@ -15,6 +15,9 @@ namespace weir::model {
 using UserKey = std::string;
 inline std::string_view tenant_of(std::string_view user) { return user.substr(0, user.find('/')); }
 
+// No schema of the workload's allows a value that has this in it.
+inline constexpr std::string_view unfit_mark = "unfit";
+
 // The number in an id or a cursor, `EPOCH.NUMBER`.
 std::uint64_t number_in(std::string_view cursor);
 
@@ -38,6 +41,7 @@ struct Event {
 
 struct Job {
   enum class Status { unborn, pending, running, waiting, ended };
+  using Files = std::map<std::string, std::string>;  // Their ids, by name.
 
   std::string id, type, parent, concurrency_key, unique_key;
   std::string tag;  // What its submitter knows it by, from its input.
@@ -49,7 +53,8 @@ struct Job {
   std::string waiting_for;  // While it waits: input, time or children.
   std::string outcome;      // Once it has ended: completed, failed or canceled.
   std::string cause;        // The same for the failures of one group.
-  std::int64_t attempt = 0;
+  std::int64_t attempt = 0, version = 1;
+  bool inherits_version = false;
   bool next_start_spends_attempt = true;
   bool is_dead = false, is_erased = false;
   std::string lease;            // Of its latest start.
@@ -64,6 +69,8 @@ struct Job {
   std::string open_question;  // Its key.
   std::map<std::string, std::string> checkpoints;
   std::map<std::string, std::string> children;  // Their ids, by key.
+  Files input_files, files;
+  bool owes_webhook = false, has_repeated_webhook = false;
   const Event *last_event = nullptr, *last_checkpoint = nullptr;
 
   [[nodiscard]] bool is_unfinished() const { return status != Status::ended; }

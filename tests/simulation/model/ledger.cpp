@@ -20,6 +20,7 @@ std::string_view type_of_code(char code) {
     case 'l': return "job.log";
     case 'p': return "job.partial_result";
     case 'k': return "job.checkpoint";
+    case 'f': return "job.file";
     case 'z': return "job.sleeping";
     case 'w': return "job.awaiting";
     case '?': return "job.input_required";
@@ -58,7 +59,7 @@ bool comes_from_worker(const Event& event) {
   if (event.type == "job.failed") return json::member_at(event.data, {"reason"}).empty();
   if (event.type == "job.retrying") return json::text_at(event.data, {"reason"}) == "failed";
   return event.type != "job.queued" && event.type != "job.started" && event.type != "job.input" &&
-         event.type != "job.canceled" && event.type != "system.gap";
+         event.type != "job.canceled" && event.type != "job.file" && event.type != "system.gap";
 }
 
 void require_status(const Job& job, const Event& event, bool is_right) {
@@ -76,6 +77,14 @@ void require_word_to_parent(const History& history, const Job& child, const std:
   require(!parent.is_unfinished() || std::ranges::any_of(parent.children, is_unfinished) ||
               std::ranges::any_of(commit, moves_parent),
           property::long_work, "the last child of {} has ended, and has left it as it was", parent.id);
+}
+
+void follow_webhooks(Job& job, std::string_view state) {
+  job.owes_webhook = false;
+  for (const std::string_view delivery : json::elements_of(json::member_at(state, {"deliveries"}))) {
+    job.owes_webhook = true;
+    job.has_repeated_webhook |= json::Object{delivery}.integer("tries") > 1;
+  }
 }
 
 }  // namespace
@@ -97,6 +106,13 @@ void Ledger::apply(const std::vector<Write>& commit, Time now) {
     if (write.progress) {
       job.progress = read_progress(*write.progress);
       records_.at(job.id).progress.insert(job.progress);
+    }
+    require((write.description + write.lines).find(unfit_mark) == std::string::npos, property::life_cycle,
+            "{} was stored with a value that does not fit its schema", job.id);
+    if (!write.state.empty()) {
+      follow_files(job, write);
+      follow_version(job, write);
+      follow_webhooks(job, write.state);
     }
     auto lines_left = static_cast<std::uint64_t>(std::ranges::count(write.lines, '\n'));
     for (std::string_view rest = write.lines; !rest.empty();) {
@@ -147,13 +163,19 @@ Job& Ledger::create(const Write& write) {
       Time{Duration{parse_number<std::int64_t>(json::member_at(write.description, {"created"})).value()}};
   for (const std::string_view tag : json::elements_of(json::member_at(write.description, {"tags"})))
     job.tags.insert(json::unquote(tag));
-  records_.try_emplace(job.id, Record{job.user, job.retry_of, job.unique_key});
+  std::string& trace =
+      records_.try_emplace(job.id, Record{job.user, job.retry_of, job.unique_key}).first->second.trace;
+  if (const auto asked = traces_asked_.find(field({"receipt", "key"})); asked != traces_asked_.end())
+    trace = asked->second;
   if (!job.parent.empty()) {
+    trace = records_.at(job.parent).trace;
     Job& parent = history_.jobs.at(job.parent);
     const std::string key = field({"parent", "key"});
     require(parent.children.emplace(key, job.id).second, property::long_work,
             "the child `{}` of {} was made twice", key, parent.id);
     require(parent.user == job.user, property::privacy, "{} is not of its parent's user", job.id);
+    job.inherits_version = job.type == parent.type;
+    job.version = parent.version;
   }
 
   const std::string key = field({"receipt", "key"});
@@ -264,7 +286,7 @@ void Ledger::start(Job& job, const Event& event, const std::string& lease) {
   job.next_report = 0;
   job.may_skip_reports = false;
 
-  Run run{.checkpoints = job.checkpoints, .tails_lost_before = tails_lost_};
+  Run run{.checkpoints = job.checkpoints, .version = job.version, .tails_lost_before = tails_lost_};
   for (const auto& [key, child] : job.children) run.child_outcomes[key] = history_.jobs.at(child).outcome;
   runs_.emplace(lease, std::move(run));
   if (!job.outlived_lost_tail) history_.starts[job.type].push_back(event.time);
@@ -319,6 +341,7 @@ void Ledger::erase(Job& job, Time now) {
 
 void Ledger::lose_tail(History kept) {
   ++tails_lost_;
+  last_tail_lost_at_ = now();
   for (const auto& [user, head] : history_.heads) {
     const Event* last_kept = kept.heads.contains(user) ? kept.heads.at(user) : nullptr;
     for (const Event* event = head; event != last_kept; event = event->previous_of_user)

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <span>
 
 #include "model/operation.hpp"
 
@@ -37,11 +38,22 @@ class Ledger {
   // long as it took, which is at most its age.
   void note_clock_error(Duration error, Duration reading_age);
 
+  // From the file store.
+
+  void note_file_stored(const std::string& id, std::string_view bytes);
+  void note_file_removed(const std::string& id);
+  // A lost tail may have taken all word of it, or brought back a job that had let go of it.
+  [[nodiscard]] bool is_file_in_doubt(const std::string& id) const;
+
   // From callers, before they ask.
 
   // Of a job, of a user, or of `TENANT/`.
   void note_erasure_asked(const std::string& target) { erasures_asked_.insert(target); }
   void note_cancel_asked(const std::string& job) { cancels_asked_.insert(job); }
+  void note_trace_asked(const std::string& idempotency_key, std::string trace) {
+    traces_asked_[idempotency_key] = std::move(trace);
+  }
+  void note_move_asked(std::int64_t to_version) { moves_asked_.insert(to_version); }
   struct Retry {
     std::string job;
     bool resumes = false, again = false;
@@ -62,10 +74,13 @@ class Ledger {
   // From workers.
 
   void note_sent(const std::string& lease, std::string type, std::string data);
+  void note_file_sent(const std::string& lease, const std::string& name, std::string_view bytes);
   void check_lease_stored(const std::string& lease) const;
   // Checks the checkpoints and the children's outcomes that a claim carries.
   void check_claim(const std::string& job, const std::string& lease, std::string_view checkpoints,
                    std::string_view children) const;
+  // The worker that was given the lease runs only these versions.
+  void check_version(const std::string& lease, std::span<const std::int64_t> versions) const;
   // The work of an attempt has an effect now.
   void check_action(const std::string& job, const std::string& lease);
   // Weir has acknowledged all that was sent under the lease.
@@ -80,6 +95,11 @@ class Ledger {
   // Weir has said that there is no such job.
   void check_job_missing(const std::string& job) const;
   void check_answer_stored(const std::string& job, const std::string& key) const;
+  // Weir has acknowledged or served these bytes as a file of the job.
+  void check_file_of(const std::string& job, const std::string& name, std::string_view bytes) const;
+  void check_file_lost(const std::string& job, const std::string& name) const;
+  // A claim or a span puts the job in this trace.
+  void check_trace(const std::string& job, std::string_view trace) const;
   [[nodiscard]] const Event* find_event(const std::string& id) const;
   [[nodiscard]] const Job* find_job(const std::string& id) const;
   [[nodiscard]] bool is_lost(const Event& event) const { return lost_events_.contains(event.id); }
@@ -96,7 +116,14 @@ class Ledger {
 
  private:
   static constexpr Duration slowest_reading = 1s;  // Of the store's clock.
+  static constexpr Duration slowest_upload = 10s;
 
+  using NamedDigests = std::set<std::pair<std::string, std::string>>;  // Of files.
+  struct File {
+    std::string digest;
+    Duration stored_at{};
+    bool is_removed = false;
+  };
   struct Sent {
     std::string type, data;
   };
@@ -104,6 +131,8 @@ class Ledger {
   struct Run {
     std::map<std::string, std::string> checkpoints, child_outcomes;  // As it began.
     std::vector<Sent> sent;
+    NamedDigests files_sent;
+    std::int64_t version = 1;
     std::size_t stored = 0;  // The most of those that the store has held.
     std::size_t tails_lost_before = 0;
   };
@@ -114,6 +143,8 @@ class Ledger {
     std::set<std::string> progress, answered;
     std::vector<const Event*> endings;
     std::string first_lease_to_act;
+    std::string trace;   // If its submitter named one.
+    NamedDigests files;  // All that it has listed.
   };
 
   Job& create(const Write& write);
@@ -125,6 +156,8 @@ class Ledger {
   void end(Job& job, Event& event);
   void erase(Job& job, Time now);
   void show_to_selections(const Job& job);
+  void follow_files(Job& job, const Write& write);
+  void follow_version(Job& job, const Write& write);
 
   bool account_for_cancel(const Job& job);
   void account_for_successor(Job& job, const std::string& idempotency_key);
@@ -147,14 +180,18 @@ class Ledger {
   std::deque<Event> events_;
   std::map<std::string, const Event*> events_by_id_;
   std::map<std::string, Record> records_;
-  std::map<std::string, Run> runs_;             // By lease.
-  std::map<std::string, Retry> retries_asked_;  // By idempotency key.
+  std::map<std::string, Run> runs_;                  // By lease.
+  std::map<std::string, Retry> retries_asked_;       // By idempotency key.
+  std::map<std::string, std::string> traces_asked_;  // The same.
+  std::set<std::int64_t> moves_asked_;
+  std::map<std::string, File> files_;  // By id.
   std::deque<Operation> operations_;
   std::deque<Pause> pauses_;
   std::vector<std::weak_ptr<Selection>> selections_;
   std::map<UserKey, std::uint64_t> erased_through_;
   std::set<std::string> lost_events_, vanished_, erasures_asked_, cancels_asked_;
   std::size_t tails_lost_ = 0;
+  std::optional<Duration> last_tail_lost_at_;
   Duration clock_leaps_{}, worst_clock_error_{};
 };
 

@@ -31,6 +31,19 @@ void Ledger::check_claim(const std::string& job, const std::string& lease, std::
   }
 }
 
+void Ledger::check_version(const std::string& lease, std::span<const std::int64_t> versions) const {
+  const std::int64_t version = runs_.at(lease).version;
+  require(std::ranges::count(versions, version) > 0, property::long_work,
+          "a worker was given a job of version {}, which it does not run", version);
+}
+
+void Ledger::check_trace(const std::string& job, std::string_view trace) const {
+  require(records_.contains(job), property::durability, "{} was traced, and never stored", job);
+  const std::string& asked = records_.at(job).trace;
+  require(asked.empty() || trace == asked, property::traces, "{} is put in the trace `{}`, and not in {}",
+          job, trace, asked);
+}
+
 void Ledger::check_action(const std::string& job, const std::string& lease) {
   // A store that has lost a lease's grant or renewal cannot honour it.
   if (runs_.at(lease).tails_lost_before != tails_lost_) return;

@@ -1,4 +1,4 @@
-// What callers have asked for, which must account for each cancel, erasure, successor and tick.
+// What callers have asked for, which must account for each cancel, erasure, successor, move and tick.
 #include <algorithm>
 
 #include "model/ledger.hpp"
@@ -62,7 +62,24 @@ void Ledger::account_for_successor(Job& job, const std::string& idempotency_key)
   require(old.retried_as.empty() || asked.again, property::one_end,
           "{} was retried as {}, and unasked as {} too", old.id, old.retried_as, job.id);
   old.retried_as = job.id;
-  if (asked.resumes) job.checkpoints = old.checkpoints;
+  if (!asked.resumes) return;
+  job.checkpoints = old.checkpoints;
+  job.files = old.files;
+  job.version = old.version;
+  job.inherits_version = true;
+}
+
+void Ledger::follow_version(Job& job, const Write& write) {
+  const std::int64_t version = json::Object{write.state}.integer("version").value_or(1);
+  const std::int64_t before = std::exchange(job.version, version);
+  if (write.description.empty()) {
+    const bool is_idle = job.status == Job::Status::pending || job.status == Job::Status::waiting;
+    require(version == before || (is_idle && moves_asked_.contains(version)), property::life_cycle,
+            "{} went to version {} unasked, or while it ran", job.id, version);
+  } else if (job.inherits_version) {
+    require(version == before, property::long_work, "{} does not have the version of its {}", job.id,
+            job.parent.empty() ? "predecessor" : "parent");
+  }
 }
 
 // A child is run again through its top parent, and is then linked to that one's successor.

@@ -20,6 +20,8 @@ inline constexpr std::string_view durability = "what is acknowledged is stored",
                                   limits = "no limit is passed", privacy = "no user sees another's data",
                                   searches = "a search finds the jobs that match",
                                   operations = "an operation reaches and counts each of its jobs",
+                                  files = "a file lasts as long as its job",
+                                  traces = "a job stays in its trace",
                                   recovery = "all settles once the faults stop";
 }
 

@@ -38,11 +38,15 @@ net::Fields texts_of(const FilterFlags& flags) {
   return texts;
 }
 
-std::vector<std::string> switches_of(const FilterFlags& flags) {
-  std::vector<std::string> switches;
-  if (flags.user && !flags.tenant && flags.any_tenant) switches.emplace_back("any_tenant");
-  if (flags.dead) switches.emplace_back("dead");
-  if (flags.undelivered) switches.emplace_back("undelivered");
+std::vector<std::pair<std::string, bool>> switches_of(const FilterFlags& flags) {
+  if (flags.ended && flags.unfinished) throw Failure{exit_usage, "give --ended or --unfinished, not both"};
+  if (flags.retried && flags.unretried) throw Failure{exit_usage, "give --retried or --unretried, not both"};
+  std::vector<std::pair<std::string, bool>> switches;
+  if (flags.user && !flags.tenant && flags.any_tenant) switches.emplace_back("any_tenant", true);
+  if (flags.dead) switches.emplace_back("dead", true);
+  if (flags.undelivered) switches.emplace_back("undelivered", true);
+  if (flags.ended || flags.unfinished) switches.emplace_back("ended", flags.ended);
+  if (flags.retried || flags.unretried) switches.emplace_back("retried", flags.retried);
   return switches;
 }
 
@@ -70,13 +74,17 @@ std::vector<Option> FilterFlags::options() {
       {"--cause", "CAUSE", "Only the failures that `weir failures` lists under this cause", &cause},
       {"--since", "TIME", "Only those submitted since this time, or this long ago", &since},
       {"--until", "TIME", "Only those submitted before this time, or this long ago", &until},
+      {"--ended", "", "Only those that have ended", &ended},
+      {"--unfinished", "", "Only those that have not ended", &unfinished},
+      {"--retried", "", "Only those that have been retried", &retried},
+      {"--unretried", "", "Only those that have not been retried", &unretried},
       {"--dead", "", "Only those that ran out of attempts", &dead},
       {"--undelivered", "", "Only those whose end or question a webhook has failed to take", &undelivered}};
 }
 
 net::Fields FilterFlags::as_query() const {
   net::Fields query = texts_of(*this);
-  for (std::string& name : switches_of(*this)) query.emplace_back(std::move(name), "true");
+  for (const auto& [name, is_on] : switches_of(*this)) query.emplace_back(name, is_on ? "true" : "false");
   return query;
 }
 
@@ -85,7 +93,7 @@ std::string FilterFlags::as_json() const {
   for (const auto& [name, text] : texts_of(*this)) {
     if (name != "tag") filter.add(name, text);
   }
-  for (const std::string& name : switches_of(*this)) filter.add(name, true);
+  for (const auto& [name, is_on] : switches_of(*this)) filter.add(name, is_on);
   if (!tags.empty()) filter.add("tag", tags);
   return filter.finish();
 }

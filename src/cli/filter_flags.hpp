@@ -9,7 +9,8 @@ namespace weir::cli {
 struct FilterFlags {
   std::optional<std::string> user, tenant, type, status, waiting_for, ref, parent, cause, since, until;
   std::vector<std::string> tags;
-  bool dead = false, undelivered = false;
+  bool dead = false, undelivered = false, ended = false, unfinished = false, retried = false,
+       unretried = false;
   bool any_tenant = true;  // Whether --user alone means that name in every tenant.
 
   // They point into this object.

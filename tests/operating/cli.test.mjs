@@ -68,6 +68,19 @@ test("on a terminal a bulk action asks first, and a blank filter is an error", a
   assert.deepEqual(await weir.jobs(), []);
 });
 
+test("jobs are listed and counted by whether they have ended or been retried", async (t) => {
+  const weir = await startWeir(t, options);
+  const [retried, left] = [await failedJob(weir, "first"), await failedJob(weir, "second")];
+  const successor = (await weir.post(`/v1/jobs/${retried.id}/retry`)).body;
+  const listed = async (...flags) => (await output(weir, ["jobs", ...flags])).match(/^job_\w+/gm);
+
+  assert.deepEqual(await listed("--unfinished"), [successor.id]);
+  assert.deepEqual(await listed("--retried"), [retried.id]);
+  assert.deepEqual(await listed("--ended", "--unretried"), [left.id]);
+  assert.equal(await output(weir, ["bulk", "erase", "--unretried", "--count"]), "2 jobs to erase");
+  assert.equal((await weir.cli(["jobs", "--ended", "--unfinished"])).code, 64);
+});
+
 test("a question is found, read and answered", async (t) => {
   const weir = await startWeir(t, options);
   const attempt = await weir.begin("demo", { tenant: "acme" });

@@ -248,15 +248,15 @@ tests:
       - { series: 'weir_jobs_undelivered{job="weir", instance="a", type="render"}', values: 2x20 0x20 }
     alert_rule_test: [{ alertname: WeirWebhooksUndelivered, eval_time: 35m, exp_alerts: [] }]
 
-  - name: WeirNoWorker fires when nothing runs and nobody asks
+  - name: WeirNoWorker fires even while workers of another version run jobs
     interval: 1m
     input_series:
       - {
           series: 'weir_jobs_oldest_pending_seconds{job="weir", instance="a", type="render"}',
           values: 0+60x10,
         }
-      - { series: 'weir_jobs{job="weir", instance="a", type="render", status="running"}', values: 0x10 }
-      - { series: 'weir_claim_requests_total{job="weir", instance="b", type="render"}', values: 7+0x10 }
+      - { series: 'weir_type_lacks_worker{job="weir", instance="a", type="render"}', values: 1x10 }
+      - { series: 'weir_jobs{job="weir", instance="a", type="render", status="running"}', values: 4x10 }
     alert_rule_test:
       - alertname: WeirNoWorker
         eval_time: 10m
@@ -266,26 +266,24 @@ tests:
               summary: render jobs are pending, and no worker asks for them
               runbook: docs/runbook.md#weirnoworker
 
-  - name: WeirNoWorker stays quiet when the workers are busy
+  - name: WeirNoWorker stays quiet when the jobs wait for busy workers or for a limit
     interval: 1m
     input_series:
       - {
           series: 'weir_jobs_oldest_pending_seconds{job="weir", instance="a", type="render"}',
           values: 0+60x10,
         }
-      - { series: 'weir_jobs{job="weir", instance="a", type="render", status="running"}', values: 4x10 }
-      - { series: 'weir_claim_requests_total{job="weir", instance="b", type="render"}', values: 7+0x10 }
+      - { series: 'weir_type_lacks_worker{job="weir", instance="a", type="render"}', values: 0x10 }
     alert_rule_test: [{ alertname: WeirNoWorker, eval_time: 10m, exp_alerts: [] }]
 
-  - name: WeirNoWorker stays quiet when workers ask, and a limit holds the jobs
+  - name: WeirNoWorker stays quiet when a worker is away for a moment
     interval: 1m
     input_series:
       - {
           series: 'weir_jobs_oldest_pending_seconds{job="weir", instance="a", type="render"}',
           values: 0+60x10,
         }
-      - { series: 'weir_jobs{job="weir", instance="a", type="render", status="running"}', values: 0x10 }
-      - { series: 'weir_claim_requests_total{job="weir", instance="b", type="render"}', values: 7+2x10 }
+      - { series: 'weir_type_lacks_worker{job="weir", instance="a", type="render"}', values: 0x8 1 1 }
     alert_rule_test: [{ alertname: WeirNoWorker, eval_time: 10m, exp_alerts: [] }]
 
   - name: WeirQueueNearlyFull fires when it stays full

@@ -91,8 +91,7 @@ groups:
       - alert: WeirNoWorker
         expr: |
           max by (job, type) (weir_jobs_oldest_pending_seconds) > 60
-          unless sum by (job, type) (weir_jobs{status="running"}) > 0
-          unless sum by (job, type) (increase(weir_claim_requests_total[2m])) > 0
+          and max by (job, type) (weir_type_lacks_worker) > 0
         for: 2m
         labels: { severity: critical }
         annotations:

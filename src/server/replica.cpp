@@ -164,6 +164,7 @@ Task<> Replica::go_into_service() {
   background_.start(scheduler_.run(background_));
   background_.start(operation_runner_.run());
   background_.start(services_.workers.run(background_));
+  background_.start(unserved_types_.run(background_));
   background_.start(sweep_files(files_, background_));
   background_.start(keep_emptying_inbox(files_, background_));
   background_.start(drop_tails_now_and_then());

@@ -14,6 +14,7 @@
 #include "server/rest/router.hpp"
 #include "server/schedules/scheduler.hpp"
 #include "server/stats/monitor.hpp"
+#include "server/stats/unserved_types.hpp"
 
 namespace weir {
 
@@ -103,6 +104,7 @@ class Replica {
 
   Authenticator authenticator_{settings_};
   rest::Services services_{jobs_, files_, streams_, dispatchers_, authenticator_, metrics_.problems};
+  UnservedTypes unserved_types_{jobs_, services_.workers};
   mcp::Endpoint mcp_{services_, loops_};
   rest::Router router_{services_};
   std::unique_ptr<net::HttpServer> server_ =

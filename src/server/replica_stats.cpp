@@ -93,6 +93,7 @@ std::string Replica::scrape() {
   if (monitor_.is_reporter()) {
     const FleetView fleet = monitor_.view();
     expose_job_counts(out, fleet, metrics_.jobs);
+    unserved_types_.expose(out);
     if (const auto advice = scaling_.advice()) expose_advice(out, *advice, metrics_.jobs);
     std::ranges::copy(fleet.shared_queues, std::back_inserter(all_queues));
   }

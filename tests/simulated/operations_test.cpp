@@ -117,6 +117,22 @@ TEST_F(Operating, ASilentWorkerIsShownAsSuchAndThenForgotten) {
   EXPECT_THAT(listed(), IsEmpty());
 }
 
+TEST_F(Operating, AGaugeShowsJobsThatOnlyWorkersOfAnotherVersionAskFor) {
+  const Api weir = start_with();
+  weir.submit();
+  const auto gauge_after = [&](const net::ClientRequest& repeated) {
+    for (int count = 0; count < 12; ++count) {
+      EXPECT_EQ(weir.call(repeated).status / 100, 2);
+      wait(3s);
+    }
+    return weir.metric(R"(weir_type_lacks_worker{type="demo"})");
+  };
+  EXPECT_EQ(
+      gauge_after({"POST", "/v1/claims", {}, R"({"types":["demo"],"versions":{"demo":[2]},"wait_ms":0})"}),
+      "1");
+  EXPECT_EQ(gauge_after({"PUT", "/v1/workers/w", {}, R"({"name":"w","types":["demo"],"slots":1})"}), "0");
+}
+
 TEST_F(Operating, ATypesRecentActivityReachesAQuarterOfAnHourBack) {
   const Api weir = start_with();
   weir.report(weir.begin(), line("job.completed"));

@@ -1,6 +1,7 @@
 #include "server/stats/type_stats.hpp"
 
 #include "server/stats/figures.hpp"
+#include "server/stats/unserved_types.hpp"
 
 namespace weir {
 namespace {
@@ -33,7 +34,6 @@ json::Writer recent_json(const FleetView& fleet, const std::string& type) {
 
 struct Workforce {
   std::int64_t workers = 0, slots = 0;
-  std::set<std::uint32_t> announced_versions;
 };
 
 std::map<std::string, Workforce> workforce_by_type(const std::vector<KnownWorker>& workers, Time now) {
@@ -44,7 +44,6 @@ std::map<std::string, Workforce> workforce_by_type(const std::vector<KnownWorker
       Workforce& workforce = by_type[type];
       ++workforce.workers;
       workforce.slots += worker.slots.value_or(0);
-      if (worker.slots) workforce.announced_versions.insert(versions.begin(), versions.end());
     }
   }
   return by_type;
@@ -57,23 +56,19 @@ Task<std::string> type_stats_json(Jobs& jobs, const Monitor& monitor, WorkerRost
   fleet.job_counts = read_job_counts(co_await jobs.store.totals());
   std::set<std::string> declared;
   for (const TypeRef& type : co_await jobs.types.list()) fleet.job_counts[*declared.insert(type->name).first];
-  auto workforces = workforce_by_type(co_await roster.list(), fleet.now);
+  const std::vector<KnownWorker> workers = co_await roster.list();
+  auto workforces = workforce_by_type(workers, fleet.now);
 
   std::vector<json::Writer> types;
   for (const auto& [type, counts] : fleet.job_counts) {
     const Workforce& workforce = workforces[type];
-    const bool has_work = counts.of(Status::pending) > counts.held || counts.deferred > 0;
-    const bool is_served = std::ranges::all_of(counts.pending_versions(), [&](std::uint32_t version) {
-      return workforce.announced_versions.contains(version) || jobs.workers.asked_for(type, version) ||
-             counts.running_of(version) > 0;
-    });
     const bool paused = (co_await jobs.types.gate(type)).paused;
     json::Writer& out = types.emplace_back();
     out.add("type", type).add("declared", declared.contains(type)).add("paused", paused);
     add_job_counts(out, counts, fleet.oldest_pending(type)).add("undelivered", counts.undelivered);
     out.add("workers", workforce.workers)
         .add("slots", workforce.slots)
-        .add("no_worker", has_work && !is_served);
+        .add("no_worker", lacks_worker(jobs, type, counts, workers));
     out.add("recent", recent_json(fleet, type));
   }
   Duration window{};

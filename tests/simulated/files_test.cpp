@@ -68,6 +68,20 @@ TEST_F(FileRaces, OnlyOneOfTwoSubmitsTakesAnUpload) {
   EXPECT_EQ(files.count(), 1);
 }
 
+TEST_F(FileRaces, ARepeatThatMeetsABusyStoreIsNotToldThatItsUploadHasGone) {
+  net::ClientRequest submit = submit_of(upload()["id"].text());
+  submit.headers.emplace_back("Idempotency-Key", "k");
+  const std::string id = weir.call(submit)["id"].text();
+  for (int busy_call = 1; busy_call <= 8; ++busy_call) {
+    tampering.before_call = [left = busy_call](const StoreCall& /*call*/) mutable {
+      if (--left == 0) throw store_problem("store_busy", "too many calls are waiting");
+      return 0s;
+    };
+    const Reply repeat = weir.call(submit);
+    EXPECT_TRUE(repeat.status == 503 || repeat["id"] == id) << repeat.raw;
+  }
+}
+
 TEST_F(FileRaces, AnOutputThatWasRemovedOnItsWayIsAskedForAgain) {
   const Attempt attempt = weir.begin();
   delay_job_commit(25s);

@@ -37,21 +37,10 @@ Task<JobFile> find_input(Files& files, const Submission& submission, std::string
   co_return std::move(*file);
 }
 
-// The commit fails if an upload has gone since it was looked up, which submit() takes for a conflict.
-Task<Submitted> submit_or_name_missing(Files& files, Submission submission) {
-  const User user = submission.user;
-  const std::vector<JobFile> uploads = submission.files;
-  std::exception_ptr conflict;
-  try {
-    co_return co_await submit(files.jobs, std::move(submission));
-  } catch (const Problem& problem) {
-    if (problem.code != "store_busy") throw;
-    conflict = std::current_exception();
-  }
+Task<> require_on_offer(Files& files, const User& user, std::span<const JobFile> uploads) {
   for (const JobFile& upload : uploads) {
     if (!co_await files.ledger.is_on_offer(user, upload.id)) throw unknown_upload(upload.id);
   }
-  std::rethrow_exception(conflict);
 }
 
 }  // namespace
@@ -63,8 +52,10 @@ Task<Submitted> submit_with_files(Files& files, Submission submission, const jso
     submission.files.push_back(co_await find_input(files, submission, name, named.required_string(name)));
 
   const std::vector<JobFile> uploads = submission.files;
-  Submitted submitted = co_await submit_or_name_missing(files, std::move(submission));
-  for (const JobFile& upload : uploads) co_await release_upload(files, submitted.job.user, upload.id);
+  const User user = submission.user;
+  submission.explain_conflict = [&] { return require_on_offer(files, user, uploads); };
+  Submitted submitted = co_await submit(files.jobs, std::move(submission));
+  for (const JobFile& upload : uploads) co_await release_upload(files, user, upload.id);
   co_return submitted;
 }
 

@@ -77,7 +77,7 @@ Task<> FileLedger::release(User user, std::string id) {
 
 Task<> FileLedger::abandon(User user, std::string id) {
   co_await store_.erase_document(uploads_collection(user), id);
-  if (co_await settle_holder(user, id) == Holder::nobody) co_await discard(user, id, "");
+  if (co_await try_to_retire(user, id) == Holder::nobody) co_await discard(user, id, "");
 }
 
 // Each holder has a note of its own, so that settling one's cannot lose another's.
@@ -107,7 +107,7 @@ Task<std::vector<FileLedger::Note>> FileLedger::due_notes(std::string collection
 }
 
 // In the order in which a file passes from the one to the other.
-Task<FileLedger::Holder> FileLedger::settle_holder(const User& user, const std::string& id) {
+Task<FileLedger::Holder> FileLedger::try_to_retire(const User& user, const std::string& id) {
   if (co_await is_on_offer(user, id)) {
     if (co_await find_upload(user, id)) co_return Holder::upload;
     co_await set_on_offer(user, id, false);

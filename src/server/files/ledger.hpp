@@ -40,9 +40,10 @@ class FileLedger {
   // Those for now, which are few and quick to list; and those for later that have come due.
   Task<std::vector<Note>> discarded();
   Task<std::vector<Note>> overdue();
-  // Withdraws an offer whose upload has ended. So once nobody holds the file, no job can come to list it.
   enum class Holder { upload, job, nobody };
-  Task<Holder> settle_holder(const User& user, const std::string& id);
+  // Withdraws the offer of an upload that has ended, and says who still holds the file. If nobody does, no
+  // job can come to list it.
+  Task<Holder> try_to_retire(const User& user, const std::string& id);
   Task<> settle(const Note& note);
 
  private:

@@ -10,7 +10,7 @@ constexpr std::size_t removals_at_once = 16;
 
 Task<FileLedger::Holder> remove_if_unused(Files& files, const User& user, const std::string& id) {
   FileStore* store = co_await files.store.get();
-  const FileLedger::Holder holder = co_await files.ledger.settle_holder(user, id);
+  const FileLedger::Holder holder = co_await files.ledger.try_to_retire(user, id);
   if (holder != FileLedger::Holder::nobody) co_return holder;
   // A failover must not bring back a job whose files have gone.
   co_await files.jobs.store.confirm(partition_of(user));

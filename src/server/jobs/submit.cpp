@@ -247,8 +247,9 @@ Task<std::optional<Job>> find_by_unique_key(Jobs& jobs, const Submission& submis
   co_return std::move(found.front());
 }
 
-Problem key_is_unsettled() {
-  return store_problem("store_busy", "the job with this key is being erased, or keeps being replaced");
+Task<Problem> cause_of_conflict(const Submission& submission) {
+  if (submission.explain_conflict) co_await submission.explain_conflict();
+  co_return store_problem("store_busy", "the job with this key is being erased, or keeps being replaced");
 }
 
 // Few submits are repeats, and the commit refuses those. But a repeat must meet no other refusal.
@@ -262,7 +263,8 @@ Task<Submitted> try_then_look(Jobs& jobs, Submission& submission, const Receipt&
   }
   if (auto job = co_await find_by_key(jobs, submission.user, receipt))
     co_return Submitted{std::move(*job), Submitted::repeat};
-  throw refusal.value_or(key_is_unsettled());
+  if (!refusal) refusal = co_await cause_of_conflict(submission);
+  throw Problem{std::move(*refusal)};
 }
 
 Task<Submitted> create_or_find(Jobs& jobs, Submission& submission) {
@@ -279,7 +281,7 @@ Task<Submitted> create_or_find(Jobs& jobs, Submission& submission) {
     if (auto job =
             submission.unique_key.empty() ? std::nullopt : co_await find_by_unique_key(jobs, submission))
       co_return Submitted{std::move(*job), Submitted::duplicate};
-    if (tries == 0) throw key_is_unsettled();
+    if (tries == 0) throw co_await cause_of_conflict(submission);
     if (auto job = co_await forward_errors(create_job(jobs, submission, receipt)))
       co_return Submitted{std::move(*job)};
   }

@@ -29,6 +29,8 @@ struct Submission {
   std::optional<std::uint32_t> version;        // In place of its type's.
   const Job* predecessor = nullptr;            // The job that it retries.
   std::optional<Inheritance> resumes;
+  // Called if the commit is refused and no job has its keys. It throws if it knows a better cause.
+  std::function<Task<>()> explain_conflict;
   std::optional<JobId> inbox_id;  // If it lies in the store's inbox, where it was given its id.
   Dispatcher* dispatcher =
       nullptr;  // The running loop's. With it, the job may go straight to a waiting claim.

@@ -69,7 +69,8 @@ void requeue(Commit& commit, const JobChange& change) {
 // So a commit that is delayed for however long cannot name a file whose removal has begun.
 void take_uploads(Commit& commit, const JobChange& change) {
   const Job& job = change.job;
-  if (!change.before && !job.retry_of.empty()) return;  // Its files are its predecessor's.
+  // It has its predecessor's files. The same commit links to that job, and fails if its erasure has begun.
+  if (!change.before && !job.retry_of.empty()) return;
   for (const JobFile& file : change.before ? job.files : job.input_files) {
     const IndexKey upload{indexes::of_upload(file.id), {}};
     const bool had_it = change.before && std::ranges::count(change.before->files, file.id, &JobFile::id) > 0;

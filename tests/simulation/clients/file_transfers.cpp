@@ -36,11 +36,11 @@ Task<> download_file(Context& context, Caller& caller, std::string job) {
   const model::Job::Files& files = is_input ? known->input_files : known->files;
   if (files.empty()) co_return;
 
-  const std::string name = files.begin()->first;
+  const auto [name, id] = *files.begin();
   const auto reply = co_await caller.try_once(
       {.target = fmt::format("/v1/jobs/{}/{}/{}", job, is_input ? "inputs" : "files", name)});
   if (has_succeeded(reply)) context.ledger.check_file_of(job, name, reply->body);
-  if (reply && reply->status == 410) context.ledger.check_file_lost(job, name);
+  if (reply && reply->status == 410) context.ledger.check_file_lost(id);
   if (reply && reply->status == 404 && context.ledger.tails_lost() == 0)
     context.ledger.check_job_missing(job);
 }

@@ -134,6 +134,7 @@ Task<> Workload::submit() {
   const std::string upload = dice_.chance(0.2) ? co_await upload_file(account, file) : "";
   if (!upload.empty()) {
     body.add("files", json::Writer{}.add("in.txt", upload));
+    if (dice_.chance(0.2)) actions_.start(submit_rival(account, upload));
     // Some come just as the upload expires.
     if (dice_.chance(0.2)) co_await sleep_for(context_.scenario.upload_ttl - dice_.between(0ms, 100ms));
   }
@@ -168,6 +169,14 @@ Task<> Workload::submit_unfit() {
   json::Writer body;
   body.add("type", changing_type).add("input", json::Writer{}.add("steps", model::unfit_mark));
   co_await dice_.one_of(accounts_).caller->try_once({"POST", "/v1/jobs", {}, body.finish()});
+}
+
+// Only one of the two submits may take the upload.
+Task<> Workload::submit_rival(Account& account, std::string upload) {
+  json::Writer body = choose_submission(account, "plain");
+  body.add("files", json::Writer{}.add("in.txt", upload));
+  const auto reply = co_await account.caller->try_once({"POST", "/v1/jobs", {}, body.finish()});
+  if (has_succeeded(reply)) take_job(account, reply->body);
 }
 
 void Workload::take_job(Account& account, std::string_view job) {

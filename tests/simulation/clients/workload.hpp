@@ -38,6 +38,7 @@ class Workload {
   Task<> submit();
   Task<> submit_in_bulk();
   Task<> submit_unfit();
+  Task<> submit_rival(Account& account, std::string upload);
   json::Writer choose_submission(const Account& account, const std::string& type);
   void take_job(Account& account, std::string_view job);
   void add_reader(Account& account, std::string job, std::string cursor);

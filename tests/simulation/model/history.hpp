@@ -16,7 +16,7 @@ using UserKey = std::string;
 inline std::string_view tenant_of(std::string_view user) { return user.substr(0, user.find('/')); }
 
 // No schema of the workload's allows a value that has this in it.
-inline constexpr std::string_view unfit_mark = "unfit";
+inline constexpr std::string_view unfit_mark = "does not fit";
 
 // The number in an id or a cursor, `EPOCH.NUMBER`.
 std::uint64_t number_in(std::string_view cursor);

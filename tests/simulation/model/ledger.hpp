@@ -97,7 +97,8 @@ class Ledger {
   void check_answer_stored(const std::string& job, const std::string& key) const;
   // Weir has acknowledged or served these bytes as a file of the job.
   void check_file_of(const std::string& job, const std::string& name, std::string_view bytes) const;
-  void check_file_lost(const std::string& job, const std::string& name) const;
+  // Weir says that it has lost this file.
+  void check_file_lost(const std::string& id) const;
   // A claim or a span puts the job in this trace.
   void check_trace(const std::string& job, std::string_view trace) const;
   [[nodiscard]] const Event* find_event(const std::string& id) const;
@@ -122,7 +123,7 @@ class Ledger {
   struct File {
     std::string digest;
     Duration stored_at{};
-    bool is_removed = false;
+    bool is_taken = false, is_removed = false;
   };
   struct Sent {
     std::string type, data;

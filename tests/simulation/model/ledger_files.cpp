@@ -56,6 +56,9 @@ void Ledger::follow_files(Job& job, const Write& write) {
   const auto take = [&](const std::string& name, const std::string& id) {
     require(files_.contains(id) && (!files_.at(id).is_removed || is_file_in_doubt(id)), property::files,
             "{} lists {}, which the file store does not have", job.id, id);
+    const bool is_inherited = is_new && !job.retry_of.empty();
+    require(!std::exchange(files_.at(id).is_taken, true) || is_inherited || is_file_in_doubt(id),
+            property::files, "{} takes {}, which another job has taken", job.id, id);
     return *records_.at(job.id).files.emplace(name, files_.at(id).digest).first;
   };
   for (const auto& [name, id] : is_new ? job.input_files : Job::Files{}) take(name, id);
@@ -73,9 +76,9 @@ void Ledger::check_file_of(const std::string& job, const std::string& name, std:
           "{} never had these {} bytes as `{}`", job, bytes.size(), name);
 }
 
-void Ledger::check_file_lost(const std::string& job, const std::string& name) const {
-  require(tails_lost_ > 0, property::files, "`{}` of {} is said to be lost, though the store lost nothing",
-          name, job);
+void Ledger::check_file_lost(const std::string& id) const {
+  require(is_file_in_doubt(id), property::files, "{} is said to be lost, though the store lost no word of it",
+          id);
 }
 
 }  // namespace weir::model

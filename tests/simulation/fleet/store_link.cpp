@@ -157,6 +157,7 @@ class StoreLink final : public Store {
     if (is_unreachable && context_.dice.chance(0.3)) co_await sleep_for(store_timeout);
     co_await SwitchTo{trip.home};
     end(trip);
+    if (trip.access == Access::read) context_.ledger.note_failed_read();
     throw is_refused ? store_problem("store_full", "the store is full") : unavailable();
   }
 

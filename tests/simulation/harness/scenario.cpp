@@ -20,16 +20,17 @@ Scenario::Scenario(Dice& dice)
                "fleet.lease=4s",           "load.calm=2s",
                "streams.keepalive=2s",     "streams.max_age=20s",
                "streams.stall_timeout=5s", "streams.poll_interval=500ms",
-               "webhook.timeout=2s",       "webhook.backoff=200ms",
-               "mcp.reply_within=6s"} {
+               "webhook.timeout=2s",       "webhook.backoff=200ms"} {
   rules.keep_ended = dice.one_of({3s, 12s});
   rules.keep_dead = rules.keep_ended + 4s;
-  settings.insert(settings.end(), {fmt::format("auth.admin_key={}", admin_key),
-                                   fmt::format("load.memory_limit={}", memory_limit),
-                                   fmt::format("files.upload_ttl={}ms", to_ms(upload_ttl)),
-                                   fmt::format("retention.jobs={}ms", to_ms(rules.keep_ended)),
-                                   fmt::format("retention.dead={}ms", to_ms(rules.keep_dead)),
-                                   fmt::format("webhook.concurrency={}", dice.one_of({2, 16}))});
+  settings.insert(
+      settings.end(),
+      {fmt::format("auth.admin_key={}", admin_key), fmt::format("load.memory_limit={}", memory_limit),
+       fmt::format("mcp.reply_within={}ms", to_ms(model::Rules::mcp_reply_within)),
+       fmt::format("files.upload_ttl={}ms", to_ms(upload_ttl)),
+       fmt::format("retention.jobs={}ms", to_ms(rules.keep_ended)),
+       fmt::format("retention.dead={}ms", to_ms(rules.keep_dead)),
+       fmt::format("webhook.concurrency={}", dice.one_of({2, 16}))});
   choose_limits(dice);
   choose_types(dice);
 }

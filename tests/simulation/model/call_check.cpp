@@ -64,6 +64,8 @@ void CallCheck::check_result(std::string_view result, bool had_all_logs) const {
                             : !called->is_unfinished() && json::member_at(result, {"isError"}) == "true";
   require(is_right, property::sessions, "the call of {} was given {:.200}, which is not how it ended",
           called->id, result);
+  // A call that is out of time gives its result, though the store keeps it from reading the last logs.
+  if (ledger_.last_failed_read_at() > began_at_ + Rules::mcp_reply_within) return;
   require(!had_all_logs || logs_had_ == visible_logs(*called).size(), property::sessions,
           "the call of {} ended after only {} of its logs", called->id, logs_had_);
 }

@@ -24,6 +24,7 @@ class CallCheck {
   const Ledger& ledger_;
   std::string tag_;
   std::size_t tails_lost_before_ = ledger_.tails_lost();
+  Duration began_at_ = ledger_.now();
   std::size_t logs_had_ = 0;
   std::optional<double> progress_;
 };

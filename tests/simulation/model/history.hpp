@@ -94,6 +94,7 @@ struct Rules {
   std::map<std::string, Type> types;
   std::int64_t running_per_user = 0, running_per_tenant = 0, pending_per_user = 0;
   Duration keep_ended{}, keep_dead{};
+  static constexpr Duration mcp_reply_within = 6s;
 };
 
 }  // namespace weir::model

@@ -33,6 +33,8 @@ class Ledger {
   void apply(const std::vector<Write>& commit, Time now);
   [[nodiscard]] const History& history() const { return history_; }
   void lose_tail(History kept);
+  void note_failed_read() { last_failed_read_at_ = now(); }
+  [[nodiscard]] Duration last_failed_read_at() const { return last_failed_read_at_; }
   void note_clock_leap(Duration step) { clock_leaps_ += step; }
   // By so much a replica's idea of the store's time is wrong as it commits. A reading is uncertain by as
   // long as it took, which is at most its age.
@@ -193,7 +195,7 @@ class Ledger {
   std::set<std::string> lost_events_, vanished_, erasures_asked_, cancels_asked_;
   std::size_t tails_lost_ = 0;
   std::optional<Duration> last_tail_lost_at_;
-  Duration clock_leaps_{}, worst_clock_error_{};
+  Duration clock_leaps_{}, worst_clock_error_{}, last_failed_read_at_{};
 };
 
 }  // namespace weir::model

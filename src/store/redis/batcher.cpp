@@ -1,5 +1,7 @@
 #include "store/redis/batcher.hpp"
 
+#include <bitset>
+
 namespace weir::redis {
 namespace {
 
@@ -40,13 +42,21 @@ Task<> Batcher::send_batches(Line& line) {
   --line.senders;
 }
 
+// The oldest commit of each partition goes first, so that a flood in one does not hold up the others.
 std::vector<Batcher::Waiter*> Batcher::take_batch(Line& line) {
   std::vector<Waiter*> batch;
-  for (std::size_t bytes = 0;
-       !line.waiters.empty() && batch.size() < commits_per_batch && bytes < bytes_per_batch;) {
-    bytes += batch.emplace_back(line.waiters.front())->steps.arguments.bytes();
-    line.waiters.pop_front();
+  std::size_t bytes = 0;
+  std::bitset<partition_count> served;
+  for (const bool one_each : {true, false}) {
+    for (Waiter*& waiter : line.waiters) {
+      if (batch.size() == commits_per_batch || bytes >= bytes_per_batch) break;
+      if (waiter == nullptr || (one_each && served[waiter->commit.partition])) continue;
+      served.set(waiter->commit.partition);
+      bytes += waiter->steps.arguments.bytes();
+      batch.push_back(std::exchange(waiter, nullptr));
+    }
   }
+  std::erase(line.waiters, nullptr);
   return batch;
 }
 

@@ -61,6 +61,28 @@ TEST(RedisCost, CommitsThatComeTogetherShareAScriptAndOneLookAtTheHistory) {
   EXPECT_LT(calls_of(redis.server, "info"), 20U);
 }
 
+Task<std::size_t> place_among(Task<Committed> commit, std::size_t& finished) {
+  co_await commit;
+  co_return ++finished;
+}
+
+TEST(RedisCost, AFloodOfCommitsDoesNotHoldUpAnotherPartition) {
+  const Standalone redis;
+  Replica replica{redis.options()};
+  const User loud{.name = "loud"};
+  User quiet{.name = "quiet"};
+  while (partition_of(quiet) == partition_of(loud)) quiet.name += 'x';
+  std::vector<Task<std::size_t>> commits;
+  std::size_t finished = 0;
+  while (commits.size() <= 1000) {
+    const User& user = commits.size() < 1000 ? loud : quiet;
+    commits.push_back(place_among(replica.send(replica.creation(user, Status::pending)), finished));
+  }
+  // Two batches may have left before it comes, and they wait out the pause.
+  redis.server.ask("CLIENT", "PAUSE", 300, "WRITE");
+  EXPECT_LE(Replica::run(all(std::move(commits))).back(), 3 * 128U);
+}
+
 TEST(RedisCost, AnErasedJobLeavesOnlyItsUsersRecord) {
   const Standalone redis;
   Replica replica{redis.options()};

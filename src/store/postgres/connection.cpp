@@ -138,9 +138,11 @@ Task<std::vector<Rows>> Connection::exchange(std::span<const Statement> statemen
       if (result != nullptr) answers.push_back(std::move(rows));
     }
     require(answers.size() >= begun + size);
-    if (begun > 0 && answers.front().has_failed()) answers.push_back(Rows{answers.front()});
     // It failed outside its statements, so their answers do not hold.
     if (answers.size() > begun + size) std::ranges::fill(answers, Rows{answers.back()});
+    // PostgreSQL skips what follows a failure, and gives no cause there.
+    if (const auto failed = std::ranges::find_if(answers, &Rows::has_failed); failed != answers.end())
+      std::fill(failed + 1, answers.end(), *failed);
     answers.erase(answers.begin(), answers.end() - static_cast<std::ptrdiff_t>(size));
     std::ranges::move(answers, std::back_inserter(results));
   }

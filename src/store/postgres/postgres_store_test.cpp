@@ -1,4 +1,4 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "store/contract/harness.hpp"
 #include "store/layout/indexing.hpp"
@@ -53,6 +53,18 @@ class PostgresStoreTest : public testing::Test, public Harness {
  private:
   std::unique_ptr<Connection> session_;
 };
+
+Task<std::vector<Rows>> send_together(ConnectionParameters parameters, std::vector<Statement> statements) {
+  const auto connection = co_await Connection::open(Loop::current(), parameters, "");
+  co_return co_await connection->exchange(statements, 20s);
+}
+
+TEST_F(PostgresStoreTest, AStatementThatIsSkippedAfterAFailureGivesItsCause) {
+  const auto answers =
+      run(send_together(parameters, {Statement::plain("SELECT 1 / 0"), Statement::plain("SELECT 1")}));
+  EXPECT_THAT([&] { answers.at(1).check(); },
+              testing::ThrowsMessage<Failure>(testing::HasSubstr("division by zero")));
+}
 
 Task<> report_often(Store& store, Append append) {
   for (int count = 0; count < 30; ++count) co_await append_report(store, append);

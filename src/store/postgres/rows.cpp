@@ -30,8 +30,6 @@ bool Rows::has_failed() const {
 
 void Rows::check() const {
   if (!has_failed()) return;
-  if (PQresultStatus(result_.get()) == PGRES_PIPELINE_ABORTED)
-    throw Failure{"a statement that was sent with this one failed"};
   const char* code = PQresultErrorField(result_.get(), PG_DIAG_SQLSTATE);
   const char* message = PQresultErrorField(result_.get(), PG_DIAG_MESSAGE_PRIMARY);
   throw Failure::of_statement(code != nullptr ? code : "",

@@ -280,8 +280,9 @@ export async function startStandby(t, primary, { synchronous, slot, settings, po
     join(standby.data, "postgresql.auto.conf"),
     `primary_slot_name = '${slot ? name : ""}'\nsynchronous_standby_names = ''\n`,
   );
-  await standby.start();
+  // This comes first, since Weir does not start beside an asynchronous standby that it cannot see.
   if (synchronous) await primary.configure({ synchronous_standby_names: name });
+  await standby.start();
   const state = `SELECT state, sync_state FROM pg_stat_replication WHERE application_name = '${name}'`;
   await eventually(async () => (await primary.sql(state)) === `streaming|${synchronous ? "sync" : "async"}`);
   return standby;

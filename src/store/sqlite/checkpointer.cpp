@@ -1,14 +1,9 @@
 #include "store/sqlite/checkpointer.hpp"
 
-#include <thread>
-
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <pthread.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
-#include "platform/base/unique_fd.hpp"
 #include "platform/runtime/world.hpp"
 
 namespace weir::sqlite {
@@ -20,17 +15,7 @@ constexpr int most_pages = (1 << 30) / page_bytes;
 // A checkpoint that a long read defeats has held up the writer for nothing.
 constexpr Duration retry_gap = 1s;
 constexpr int copier_passes = 3, copier_niceness = 10;
-constexpr off_t write_back_bytes = 128 * 1024;
-
-// A checkpoint begins by syncing the log. As one call, that would keep a shared core for milliseconds.
-void write_back_in_pieces(Connection& db) {
-  const UniqueFd log{
-      ::open(sqlite3_filename_wal(sqlite3_db_filename(db.handle(), "main")), O_RDONLY | O_CLOEXEC)};
-  for (off_t at = 0, size = ::lseek(log.get(), 0, SEEK_END); at < size; at += write_back_bytes) {
-    ::sync_file_range(log.get(), at, write_back_bytes, SYNC_FILE_RANGE_WRITE);
-    std::this_thread::yield();
-  }
-}
+constexpr std::int64_t frame_bytes = page_bytes + 24;  // A page in the log has a header.
 
 // SQLite syncs the database only when a checkpoint reaches the log's end, which would leave it to the writer.
 void copy_and_sync(Connection& db) {
@@ -43,7 +28,10 @@ void copy_and_sync(Connection& db) {
 }  // namespace
 
 Checkpointer::Checkpointer(const std::filesystem::path& path, Connection& writer)
-    : writer_{writer}, copier_{path}, due_at_{usual_pages} {
+    : writer_{writer},
+      copier_{path},
+      write_back_{sqlite3_filename_wal(sqlite3_db_filename(writer.handle(), "main"))},
+      due_at_{usual_pages} {
   copier_.value<std::int64_t>("read_probe");  // A connection cannot checkpoint before it has read.
   writer_.run_script(fmt::format("PRAGMA journal_size_limit = {}", 2 * usual_pages * page_bytes));
   const auto note_pages = [](void* pages, sqlite3*, const char*, int count) {
@@ -56,6 +44,7 @@ Checkpointer::Checkpointer(const std::filesystem::path& path, Connection& writer
 Checkpointer::~Checkpointer() { sqlite3_wal_hook(writer_.handle(), nullptr, nullptr); }
 
 void Checkpointer::keep_up() {
+  write_back_.note_end(pages_ * frame_bytes);
   if (copying_.valid()) {
     const bool outrun = pages_ >= due_at_ + usual_pages;
     if (outrun || copying_.wait_for(0s) == std::future_status::ready) finish(SQLITE_CHECKPOINT_RESTART);
@@ -65,7 +54,6 @@ void Checkpointer::keep_up() {
     copying_ = std::async(std::launch::async, [this] {
       setpriority(PRIO_PROCESS, 0, copier_niceness);  // On Linux, of this thread alone.
       pthread_setname_np(pthread_self(), "sqlite-copy");
-      write_back_in_pieces(copier_);
       // Each pass has only what came during the last, which leaves the writer little to stop for.
       for (int pass = 0; pass < copier_passes; ++pass) copy_and_sync(copier_);
     });

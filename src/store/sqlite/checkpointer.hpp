@@ -3,6 +3,7 @@
 #include <future>
 
 #include "store/sqlite/connection.hpp"
+#include "store/sqlite/write_back.hpp"
 
 namespace weir::sqlite {
 
@@ -27,8 +28,9 @@ class Checkpointer {
 
   Connection& writer_;
   Connection copier_;
-  int pages_ = 0;  // In the log.
-  int due_at_;     // How many pages start the next checkpoint.
+  WriteBack write_back_;  // A checkpoint begins by syncing the log.
+  int pages_ = 0;         // In the log.
+  int due_at_;            // How many pages start the next checkpoint.
   Instant last_try_;
   std::future<void> copying_;
 };

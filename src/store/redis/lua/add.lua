@@ -1,2 +1,2 @@
 -- Catalogue::add_document. As a script, it can be let pass when memory is full.
-return redis.call('HSETNX', KEYS[1], take(2))
+return call('HSETNX', KEYS[1], take(2))

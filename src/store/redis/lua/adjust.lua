@@ -2,7 +2,7 @@
 local number_key = KEYS[1]
 local adjustment, life_ms = take(2)
 
-local found = tonumber(redis.call('GET', number_key)) or 0
+local found = tonumber(call('GET', number_key)) or 0
 local adjusted = struct.unpack('<d', adjust(struct.pack('<d', found), adjustment) or struct.pack('<d', found))
-if adjusted ~= found then redis.call('SET', number_key, string.format('%d', adjusted), 'PX', life_ms) end
+if adjusted ~= found then call('SET', number_key, format('%d', adjusted), 'PX', life_ms) end
 return found

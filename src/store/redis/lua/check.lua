@@ -2,5 +2,5 @@
 local check_key = KEYS[1]
 local token = take(1)
 
-redis.call('SET', check_key, token, 'PX', '60000')
-return redis.call('GET', check_key)
+call('SET', check_key, token, 'PX', '60000')
+return call('GET', check_key)

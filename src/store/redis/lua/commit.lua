@@ -11,7 +11,7 @@ local deltas, work_channels = {}, {} -- These wait for the end of the batch.
 function steps.find()
   local key = take_keys(1)
   local id, user, blank_numbers, lease, adjustments = take(5)
-  local stored = redis.call('HMGET', key, 'user', 'lease', 'numbers', 'state', 'entries', 'progress', 'version',
+  local stored = call('HMGET', key, 'user', 'lease', 'numbers', 'state', 'entries', 'progress', 'version',
     'cursor', 'head')
   local its_user, its_lease, numbers, stage, entries, progress, version, cursor, head = unpack(stored)
   if blank_numbers ~= '' then
@@ -21,12 +21,12 @@ function steps.find()
     return false
   end
 
-  local at = #outcome + 1
+  local at = 3 * #jobs + 2
   outcome[at], outcome[at + 1], outcome[at + 2] = numbers, cursor or '', head or ''
   numbers = adjust(numbers, adjustments)
   jobs[#jobs + 1] = {
     key = key, id = id, at = at, numbers = numbers, stage = stage, entries = tonumber(entries) or 0,
-    progress = progress or '', version = version or '0', changes = false,
+    progress = progress or '', version = version or '0',
   }
   return numbers ~= nil
 end
@@ -34,29 +34,29 @@ end
 function steps.check_index()
   local key = take_keys(1)
   local prefix, empty = take(2)
-  local first = redis.call('ZRANGE', key, '(' .. prefix, '(' .. prefix .. '\255', 'BYLEX', 'LIMIT', '0', '1')
+  local first = call('ZRANGE', key, '(' .. prefix, '(' .. prefix .. '\255', 'BYLEX', 'LIMIT', '0', '1')
   return (#first == 0) == (empty == '1')
 end
 
 function steps.check_counter()
   local key = take_keys(1)
   local name, most = take(2)
-  return (redis.call('HGET', key, name) or 0) + (deltas[key] and deltas[key][name] or 0) <= tonumber(most)
+  return (call('HGET', key, name) or 0) + (deltas[key] and deltas[key][name] or 0) <= tonumber(most)
 end
 
 -- The user's hash of progress has that of each unfinished job.
-local function set_progress(progress_key, job, progress, stage)
+local function set_progress(progress_key, job, changes, progress, stage)
   local was_shown = job.stage == 'unfinished' and job.progress ~= ''
   if progress then
     job.progress = progress
-    if progress ~= '' then job.version = string.format('%d', job.version + 1) end
-    push(job.changes, 'progress', progress)
-    push(job.changes, 'version', job.version)
+    if progress ~= '' then job.version = format('%d', job.version + 1) end
+    push(changes, 'progress', progress)
+    push(changes, 'version', job.version)
   end
   local is_shown = stage == 'unfinished' and job.progress ~= ''
-  if was_shown and not is_shown then redis.call('HDEL', progress_key, job.id) end
+  if was_shown and not is_shown then call('HDEL', progress_key, job.id) end
   if not (is_shown and progress) then return '' end
-  redis.call('HSET', progress_key, job.id, job.version .. ' ' .. progress)
+  call('HSET', progress_key, job.id, job.version .. ' ' .. progress)
   return progress
 end
 
@@ -64,33 +64,34 @@ function steps.write()
   local user_key, log_key, progress_key = take_keys(3)
   local number, stage, sets_progress, progress, channel, bookmark = take(6)
   local job = jobs[tonumber(number)]
-  job.changes = take_list()
+  local changes = take_list()
   local entries = take_list()
 
-  push(job.changes, 'numbers', job.numbers)
-  local news = set_progress(progress_key, job, sets_progress == '1' and progress, stage ~= '' and stage or job.stage)
+  push(changes, 'numbers', job.numbers)
+  if stage == '' then stage = job.stage end
+  local news = set_progress(progress_key, job, changes, sets_progress == '1' and progress, stage)
   if #entries > 0 or news ~= '' then
-    local user = load_user(user_key)
-    local cursor, head = write_entries(log_key, user, job, entries)
-    outcome[job.at + 1], outcome[job.at + 2] = cursor or outcome[job.at + 1], head or outcome[job.at + 2]
-    if bookmark ~= '' then push(job.changes, 'bookmark', string.format('%s %d', user.epoch, user.head - bookmark)) end
-    call_with('HSET', user_key, user.changes)
-    publish_change(channel, user, job, news)
+    local epoch, head, cursor = append_to_log(user_key, log_key, channel, job, changes, entries, news)
+    if cursor then outcome[job.at + 1] = cursor end
+    if #entries > 0 then outcome[job.at + 2] = epoch .. ' ' .. head end
+    if bookmark ~= '' then push(changes, 'bookmark', format('%s %d', epoch, head - bookmark)) end
   end
-  call_with('HSET', job.key, job.changes)
+  call_with('HSET', job.key, changes)
 end
 
 -- One command on one key, such as adding to the indexes.
 function steps.call()
-  local command = take(1)
-  call_with(command, take_keys(1), take_list())
+  local command, count = take(2)
+  local first = taken + 1
+  taken = taken + count
+  call_with(command, take_keys(1), ARGV, first, taken)
 end
 
 function steps.count()
   local key = take_keys(1)
   local name, delta = take(2)
-  deltas[key] = deltas[key] or {}
-  deltas[key][name] = (deltas[key][name] or 0) + delta
+  local by_name = deltas[key] or {}
+  deltas[key], by_name[name] = by_name, (by_name[name] or 0) + delta
 end
 
 function steps.enqueue()
@@ -114,31 +115,32 @@ end
 function steps.free()
   local groups_key = take_keys(1)
   local channel, name = take(2)
-  if not work_channels[channel] and redis.call('HGET', groups_key, name) then work_channels[channel] = true end
+  if not work_channels[channel] and call('HGET', groups_key, name) then work_channels[channel] = true end
 end
 
 local outcomes = {}
 while taken < #ARGV do
   local step_count, arguments, keys = take(3)
   local arguments_end, keys_end = taken + arguments, keys_taken + keys
-  jobs, outcome = {}, { 0 }
+  jobs, outcome = { nil }, { 0, nil, nil, nil } -- With room for one job.
   for step = 1, tonumber(step_count) do
-    if steps[take(1)]() == false then
+    taken = taken + 1
+    if steps[ARGV[taken]]() == false then
       outcome[1] = step
       break
     end
   end
   taken, keys_taken = arguments_end, keys_end
-  push(outcomes, outcome)
+  outcomes[#outcomes + 1] = outcome
 end
 
 for key, by_name in pairs(deltas) do
   for name, delta in pairs(by_name) do
-    if delta ~= 0 and redis.call('HINCRBY', key, name, string.format('%d', delta)) == 0 then
-      redis.call('HDEL', key, name)
+    if delta ~= 0 and call('HINCRBY', key, name, format('%d', delta)) == 0 then
+      call('HDEL', key, name)
     end
   end
 end
-for key, turn in pairs(last_turns) do redis.call('HSET', key, '#turn', string.format('%d', turn)) end
+for key, turn in pairs(last_turns) do call('HSET', key, '#turn', format('%d', turn)) end
 for channel in pairs(work_channels) do publish(channel, '') end
 return outcomes

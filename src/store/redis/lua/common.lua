@@ -7,6 +7,10 @@
 -- Joining a number to a string keeps 14 digits, so times, revisions and epochs stay strings or go to Redis
 -- as numbers.
 
+-- A global is looked up by name at each use.
+local ARGV, KEYS, call, format, tonumber, unpack = ARGV, KEYS, redis.call, string.format, tonumber, unpack
+
+local slice = 1000 -- So many values fit Lua's stack.
 local taken, keys_taken = 0, 0
 
 -- The next arguments.
@@ -22,9 +26,11 @@ end
 
 -- The next argument is a length; returns that many more.
 local function take_list()
-  local list, start = {}, taken + 1
+  local start = taken + 1
   taken = start + ARGV[start]
-  for index = 1, taken - start do list[index] = ARGV[start + index] end
+  -- A table that is made whole costs a fraction of one that grows.
+  local list = { unpack(ARGV, start + 1, taken - start < slice and taken or start + slice) }
+  for index = slice + 1, taken - start do list[index] = ARGV[start + index] end
   return list
 end
 
@@ -33,9 +39,10 @@ local function push(list, first, second)
   list[size + 1], list[size + 2] = first, second
 end
 
--- Calls the command with the list as its arguments, in slices that fit Lua's stack; not at all if it is empty.
-local function call_with(command, key, list)
-  for first = 1, #list, 1000 do
-    redis.call(command, key, unpack(list, first, math.min(first + 999, #list)))
+-- Calls the command with the list, or a part of it, as its arguments; not at all if there are none.
+local function call_with(command, key, list, from, to)
+  to = to or #list
+  for first = from or 1, to, slice do
+    call(command, key, unpack(list, first, to - first < slice and to or first + slice - 1))
   end
 end

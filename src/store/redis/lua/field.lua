@@ -2,15 +2,15 @@
 -- the hash's key, a zero byte and the field, scored by the time.
 
 local function put_field(hash_key, expiring_key, field, value, expires)
-  redis.call('HSET', hash_key, field, value)
+  call('HSET', hash_key, field, value)
   if expires == '' then
-    redis.call('ZREM', expiring_key, hash_key .. '\0' .. field)
+    call('ZREM', expiring_key, hash_key .. '\0' .. field)
   else
-    redis.call('ZADD', expiring_key, expires, hash_key .. '\0' .. field)
+    call('ZADD', expiring_key, expires, hash_key .. '\0' .. field)
   end
 end
 
 local function erase_field(hash_key, expiring_key, field)
-  redis.call('ZREM', expiring_key, hash_key .. '\0' .. field)
-  return redis.call('HDEL', hash_key, field)
+  call('ZREM', expiring_key, hash_key .. '\0' .. field)
+  return call('HDEL', hash_key, field)
 end

@@ -13,7 +13,7 @@ local function room_of(group)
   local name = group
   while name and not ceilings[name] do name = string.match(name, '^(.*)\31') end
   local ceiling = tonumber(ceilings[name])
-  rooms[group] = ceiling and ceiling - (redis.call('HGET', counters_key, group) or 0) or math.huge
+  rooms[group] = ceiling and ceiling - (call('HGET', counters_key, group) or 0) or math.huge
   return rooms[group]
 end
 

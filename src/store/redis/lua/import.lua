@@ -4,7 +4,7 @@ local steps = {}
 
 -- The job's next entry ends at this event.
 function steps.number_entry(job_key, arguments)
-  redis.call('HSET', job_key, string.format('%d', redis.call('HINCRBY', job_key, 'entries', '1')), arguments[1])
+  call('HSET', job_key, format('%d', call('HINCRBY', job_key, 'entries', '1')), arguments[1])
 end
 
 -- As in requeue.lua.
@@ -13,12 +13,12 @@ function steps.place_group(groups_key, arguments)
   local _, parents = load_group(groups_key, name)
   parents = parents or {}
   parents[path] = true
-  redis.call('HSET', groups_key, name, cmsgpack.pack(turn, parents))
+  call('HSET', groups_key, name, cmsgpack.pack(turn, parents))
 end
 
 function steps.pass_turn(counters_key, arguments)
-  if tonumber(arguments[1]) > (tonumber(redis.call('HGET', counters_key, '#turn')) or 0) then
-    redis.call('HSET', counters_key, '#turn', arguments[1])
+  if tonumber(arguments[1]) > (tonumber(call('HGET', counters_key, '#turn')) or 0) then
+    call('HSET', counters_key, '#turn', arguments[1])
   end
 end
 

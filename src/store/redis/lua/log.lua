@@ -1,16 +1,6 @@
 -- Writing to a user's log: a sorted set of entries, scored by their last event's number. The user's hash has
 -- its head and epochs, and a job's hash numbers the job's own entries from 1. codec.cpp reads what this packs.
 
-local function load_user(user_key)
-  local head, epoch, term = unpack(redis.call('HMGET', user_key, 'head', 'epoch', 'term'))
-  head, epoch = head or '0', epoch or '0'
-  return {
-    key = user_key, head = tonumber(head), epoch = epoch, term = term, before = epoch .. ' ' .. head,
-    changes = {}, -- Fields for the caller to store.
-    written = {}, -- Packed entries.
-  }
-end
-
 -- A master's replication id changes whenever its history may have: at a promotion or a restart. Some services
 -- do not show it.
 local function ask_term()
@@ -24,59 +14,62 @@ end
 
 local current_term -- Asked for once in a script.
 
-local function start_epoch(user, term)
+-- Returns the new epoch.
+local function start_epoch(user_key, head, term)
   local max_epochs = 256 -- As in rules/cursor.hpp.
-  local time = redis.call('TIME')
-  local digest = redis.sha1hex(term .. time[1] .. time[2] .. user.key)
-  user.epoch = string.format('%d', math.max(1, tonumber(string.sub(digest, 1, 12), 16)))
+  local time = call('TIME')
+  local digest = redis.sha1hex(term .. time[1] .. time[2] .. user_key)
+  local epoch = format('%d', math.max(1, tonumber(string.sub(digest, 1, 12), 16)))
 
-  local epochs = (redis.call('HGET', user.key, 'epochs') or '') .. string.format('%s %d ', user.epoch, user.head)
+  local epochs = (call('HGET', user_key, 'epochs') or '') .. epoch .. ' ' .. head .. ' '
   local _, count = string.gsub(epochs, '%d+ %d+ ', '')
   if count > max_epochs then epochs = string.gsub(epochs, '%d+ %d+ ', '', 1) end
-  push(user.changes, 'term', term)
-  push(user.changes, 'epoch', user.epoch)
-  push(user.changes, 'epochs', epochs)
-end
-
--- `entries` lists each one's count, final flag and lines. `job` has id, entries (how many so far), progress and
--- version, and gains `changes` to store. Returns its cursor and its head, each if it has changed.
-local function write_entries(log_key, user, job, entries)
-  if #entries == 0 then return end
-  current_term = current_term or ask_term()
-  if current_term ~= user.term then start_epoch(user, current_term) end
-  local cursor = job.entries == 0 and string.format('%s %d', user.epoch, user.head)
-  if cursor then push(job.changes, 'cursor', cursor) end
-
-  local scored, head = {}, nil
-  for index = 1, #entries, 3 do
-    local count, final, lines = entries[index], entries[index + 1], entries[index + 2]
-    local progress = final == '1' and job.progress or ''
-    user.head, job.entries = user.head + count, job.entries + 1
-    head = string.format('%d', user.head)
-    local entry = string.format('%s %d %s %s %s %s %s %d\n', head, #lines, user.epoch, count, final, job.id,
-      job.version, #progress) .. progress .. lines
-    push(scored, head, entry)
-    push(user.written, entry)
-    push(job.changes, string.format('%d', job.entries), head)
-  end
-  call_with('ZADD', log_key, scored)
-  push(user.changes, 'head', head)
-  head = user.epoch .. ' ' .. head
-  push(job.changes, 'head', head)
-  push(job.changes, 'entries', string.format('%d', job.entries))
-  return cursor, head
+  call('HSET', user_key, 'term', term, 'epoch', epoch, 'epochs', epochs)
+  return epoch
 end
 
 -- Some services have no sharded channels. subscriptions.cpp makes the same choice.
 local function publish(channel, message)
-  if type(redis.pcall('SPUBLISH', channel, message)) == 'table' then redis.call('PUBLISH', channel, message) end
+  if type(redis.pcall('SPUBLISH', channel, message)) == 'table' then call('PUBLISH', channel, message) end
 end
 
--- Redis drops a subscriber that falls behind, so a large write is announced without its entries.
-local function publish_change(channel, user, job, new_progress)
-  local max_carried, bytes = 66 * 1024, 0
-  for _, entry in ipairs(user.written) do bytes = bytes + #entry end
-  local header =
-    string.format('%s %s %d %s %s %d\n', user.before, user.epoch, user.head, job.id, job.version, #new_progress)
-  publish(channel, header .. new_progress .. (bytes <= max_carried and table.concat(user.written) or ''))
+local function size_of(text) return text == '' and '0' or format('%d', #text) end
+
+-- Stores the entries, and tells the user's readers of them and of any new progress. `entries` lists each one's count,
+-- final flag and lines. `job` has id, entries (how many so far), progress and version, and `changes` gains the job's
+-- fields to store. Returns the log's epoch and head, and the job's cursor if these are its first entries.
+local function append_to_log(user_key, log_key, channel, job, changes, entries, new_progress)
+  -- Redis drops a subscriber that falls behind, so a large write is announced without its entries.
+  local max_carried = 66 * 1024
+  local user = call('HMGET', user_key, 'head', 'epoch', 'term')
+  local head, epoch = user[1] or '0', user[2] or '0'
+  local before, of_job, carried, cursor = epoch .. ' ' .. head, ' ' .. job.id .. ' ' .. job.version .. ' ', '', nil
+
+  if #entries > 0 then
+    current_term = current_term or ask_term()
+    if current_term ~= user[3] then epoch = start_epoch(user_key, head, current_term) end
+    if job.entries == 0 then
+      cursor = epoch .. ' ' .. head
+      push(changes, 'cursor', cursor)
+    end
+
+    local number
+    for index = 1, #entries, 3 do
+      local count, final, lines = entries[index], entries[index + 1], entries[index + 2]
+      local progress = final == '1' and job.progress or ''
+      head, number = format('%d', head + count), format('%d', job.entries + (index + 2) / 3)
+      local entry = head .. format(' %d ', #lines) .. epoch .. ' ' .. count .. ' ' .. final .. of_job ..
+        size_of(progress) .. '\n' .. progress .. lines
+      call('ZADD', log_key, head, entry)
+      push(changes, number, head)
+      carried = carried and #carried + #entry <= max_carried and carried .. entry
+    end
+    call('HSET', user_key, 'head', head)
+    push(changes, 'head', epoch .. ' ' .. head)
+    push(changes, 'entries', number)
+  end
+
+  publish(channel,
+    before .. ' ' .. epoch .. ' ' .. head .. of_job .. size_of(new_progress) .. '\n' .. new_progress .. (carried or ''))
+  return epoch, head, cursor
 end

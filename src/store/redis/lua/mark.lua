@@ -3,5 +3,5 @@
 local format_key = KEYS[1]
 local expected, marker = take(2)
 
-if (redis.call('GET', format_key) or '') == expected then redis.call('SET', format_key, marker) end
-return redis.call('GET', format_key)
+if (call('GET', format_key) or '') == expected then call('SET', format_key, marker) end
+return call('GET', format_key)

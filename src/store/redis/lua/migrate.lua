@@ -4,15 +4,15 @@ local reports, lane, job = take(3)
 local groups, fields, old_fields = take_list(), take_list(), take_list()
 local unindexed, indexed, counters = take_list(), take_list(), take_list()
 
-if redis.call('HGET', job_key, 'reports') ~= reports then return end
+if call('HGET', job_key, 'reports') ~= reports then return end
 call_with('HSET', job_key, fields)
 call_with('HDEL', job_key, old_fields)
 call_with('ZREM', indexes_key, unindexed)
-for _, member in ipairs(indexed) do redis.call('ZADD', indexes_key, 0, member) end
+for _, member in ipairs(indexed) do call('ZADD', indexes_key, 0, member) end
 if lane ~= '' then enqueue(queue_key, groups_key, counters_key, 0, lane, job, groups) end
-for key, turn in pairs(last_turns) do redis.call('HSET', key, '#turn', string.format('%d', turn)) end
+for key, turn in pairs(last_turns) do call('HSET', key, '#turn', format('%d', turn)) end
 for index = 1, #counters, 2 do
-  if redis.call('HINCRBY', counters_key, counters[index], counters[index + 1]) == 0 then
-    redis.call('HDEL', counters_key, counters[index])
+  if call('HINCRBY', counters_key, counters[index], counters[index + 1]) == 0 then
+    call('HDEL', counters_key, counters[index])
   end
 end

@@ -2,7 +2,7 @@
 local presence_set_key, expiring_key = unpack(KEYS)
 local field, value, expires = take(3)
 
-local presence_set = redis.call('HGETALL', presence_set_key)
+local presence_set = call('HGETALL', presence_set_key)
 if value == '' then
   erase_field(presence_set_key, expiring_key, field)
 else

@@ -7,6 +7,6 @@ local function path_of(parent, group) return parent .. '\30' .. group end
 
 -- The first members under the path, after one if that is given.
 local function members_under(queue_key, path, count, after)
-  return redis.call('ZRANGE', queue_key, '(' .. (after or path .. '\0'), '(' .. path .. '\1', 'BYLEX', 'LIMIT', '0',
+  return call('ZRANGE', queue_key, '(' .. (after or path .. '\0'), '(' .. path .. '\1', 'BYLEX', 'LIMIT', '0',
     count)
 end

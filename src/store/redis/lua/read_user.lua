@@ -3,13 +3,13 @@ local user_key, log_key, progress_key = unpack(KEYS)
 local after, max_bytes = take(2)
 max_bytes = tonumber(max_bytes)
 
-local bounds = redis.call('HMGET', user_key, 'head', 'floor', 'epochs')
+local bounds = call('HMGET', user_key, 'head', 'floor', 'epochs')
 
 -- Entries differ in size a thousandfold, so each fetch is sized by the largest so far.
 local function fill_page()
   local count, largest = 2, 1
   while true do
-    local entries = redis.call('ZRANGE', log_key, '(' .. after, '+inf', 'BYSCORE', 'LIMIT', '0', count)
+    local entries = call('ZRANGE', log_key, '(' .. after, '+inf', 'BYSCORE', 'LIMIT', '0', count)
     for _, entry in ipairs(entries) do
       if not add_to_page(entry, max_bytes) then return end
       largest = math.max(largest, #entry)
@@ -21,4 +21,4 @@ local function fill_page()
 end
 
 if after ~= '' and tonumber(after) < (tonumber(bounds[1]) or 0) then fill_page() end
-return { bounds, page.entries, page.more, redis.call('HGETALL', progress_key) }
+return { bounds, page.entries, page.more, call('HGETALL', progress_key) }

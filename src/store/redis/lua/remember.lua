@@ -2,4 +2,4 @@
 local record_key = KEYS[1]
 local record = take(1)
 
-return redis.call('SET', record_key, record)
+return call('SET', record_key, record)

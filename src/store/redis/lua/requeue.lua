@@ -5,13 +5,13 @@ local last_turns = {} -- By the key of the counters, where the caller stores the
 
 -- Turns follow the clock, so that those of different partitions can be compared.
 local function next_turn(counters_key, now)
-  local last = last_turns[counters_key] or tonumber(redis.call('HGET', counters_key, '#turn')) or 0
+  local last = last_turns[counters_key] or tonumber(call('HGET', counters_key, '#turn')) or 0
   last_turns[counters_key] = math.max(last + 1, tonumber(now))
-  return string.format('%016d', last_turns[counters_key])
+  return format('%016d', last_turns[counters_key])
 end
 
 local function load_group(groups_key, name)
-  local stored = redis.call('HGET', groups_key, name)
+  local stored = call('HGET', groups_key, name)
   if stored then return cmsgpack.unpack(stored) end
 end
 
@@ -33,7 +33,7 @@ local function enqueue(queue_key, groups_key, counters_key, now, lane, job, grou
     if not turn then turn, parents = next_turn(counters_key, now), {} end
     if parents[path] then break end
     parents[path] = true
-    redis.call('HSET', groups_key, name, cmsgpack.pack(turn, parents))
+    call('HSET', groups_key, name, cmsgpack.pack(turn, parents))
     push(added, '0', group_member(path, turn, name))
   end
   call_with('ZADD', queue_key, added)
@@ -41,17 +41,17 @@ end
 
 local function dequeue(queue_key, groups_key, lane, job, groups)
   local paths = paths_of(lane, groups)
-  if redis.call('ZREM', queue_key, paths[#paths] .. '\0j' .. job) == 0 then return end
+  if call('ZREM', queue_key, paths[#paths] .. '\0j' .. job) == 0 then return end
   for depth = #groups, 1, -1 do
     if #members_under(queue_key, paths[depth + 1], '1') > 0 then return end
     local name, path = groups[depth], paths[depth]
     local turn, parents = load_group(groups_key, name)
     parents[path] = nil
-    redis.call('ZREM', queue_key, group_member(path, turn, name))
+    call('ZREM', queue_key, group_member(path, turn, name))
     if next(parents) then
-      redis.call('HSET', groups_key, name, cmsgpack.pack(turn, parents))
+      call('HSET', groups_key, name, cmsgpack.pack(turn, parents))
     else
-      redis.call('HDEL', groups_key, name)
+      call('HDEL', groups_key, name)
     end
   end
 end
@@ -64,7 +64,7 @@ local function send_back(queue_key, groups_key, counters_key, now, name)
     push(added, '0', group_member(path, turn, name))
     push(removed, group_member(path, old_turn, name))
   end
-  redis.call('HSET', groups_key, name, cmsgpack.pack(turn, parents))
+  call('HSET', groups_key, name, cmsgpack.pack(turn, parents))
   call_with('ZADD', queue_key, added)
   call_with('ZREM', queue_key, removed)
 end

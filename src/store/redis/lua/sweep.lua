@@ -5,6 +5,6 @@ local fields = take_list()
 
 for index, field in ipairs(fields) do
   local hash_key = KEYS[index + 1]
-  local expires = redis.call('ZSCORE', expiring_key, hash_key .. '\0' .. field)
+  local expires = call('ZSCORE', expiring_key, hash_key .. '\0' .. field)
   if expires and tonumber(expires) <= now then erase_field(hash_key, expiring_key, field) end
 end

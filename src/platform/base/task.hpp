@@ -3,8 +3,11 @@
 #include <concepts>
 #include <coroutine>
 #include <exception>
+#include <memory>
 #include <optional>
 #include <utility>
+
+#include "platform/base/problem.hpp"
 
 namespace weir {
 
@@ -27,13 +30,18 @@ struct TaskEnding {
   // What runs next: the caller, or the nearest caller that has not asked for errors to be forwarded.
   std::coroutine_handle<> next() noexcept {
     TaskEnding* ending = this;
-    for (; ending->error && ending->forward_to; ending = ending->forward_to)
+    for (; ending->has_failed() && ending->forward_to; ending = ending->forward_to) {
       ending->forward_to->error = std::exchange(ending->error, nullptr);
+      ending->forward_to->problem = std::move(ending->problem);
+    }
     return ending->caller;
   }
 
+  [[nodiscard]] bool has_failed() const { return error || problem; }
+
   std::coroutine_handle<> caller;
   std::exception_ptr error;
+  std::unique_ptr<Problem> problem;  // From FailWith, and not yet thrown.
   TaskEnding* forward_to = nullptr;
 };
 
@@ -41,6 +49,7 @@ struct TaskEnding {
 
 template <typename T>
 class ForwardingErrors;
+class ProblemOf;
 
 // A coroutine that starts when it is awaited. It stands in for Asio's awaitable so that only src/platform has
 // to compile Asio. Nothing cancels a task from outside: what it waits for has a deadline or can be closed.
@@ -76,15 +85,17 @@ class [[nodiscard]] Task {
     return frame_;
   }
   T await_resume() {
-    if (frame_.promise().error) rethrow();
+    if (frame_.promise().has_failed()) rethrow();
     return frame_.promise().take();
   }
 
  private:
   friend ForwardingErrors<T>;
+  friend ProblemOf;
 
   [[noreturn]] void rethrow() {
-    const std::exception_ptr error = frame_.promise().error;
+    const auto& problem = frame_.promise().problem;
+    const std::exception_ptr error = problem ? std::make_exception_ptr(*problem) : frame_.promise().error;
     // A frame that an error was forwarded through still has its locals, which must go before a handler runs.
     std::exchange(frame_, {}).destroy();
     std::rethrow_exception(error);
@@ -117,6 +128,42 @@ template <typename T>
 ForwardingErrors<T> forward_errors(Task<T> task) {
   return ForwardingErrors<T>{std::move(task)};
 }
+
+// Awaiting this ends the task with the problem, as a throw outside any `try` would, but without the
+// unwinding.
+class [[nodiscard]] FailWith : public std::suspend_always {
+ public:
+  explicit FailWith(Problem problem) : problem_{std::make_unique<Problem>(std::move(problem))} {}
+
+  template <std::derived_from<detail::TaskEnding> Promise>
+  std::coroutine_handle<> await_suspend(std::coroutine_handle<Promise> self) noexcept {
+    self.promise().problem = std::move(problem_);
+    return self.promise().next();
+  }
+  [[noreturn]] static void await_resume() { std::terminate(); }
+
+ private:
+  std::unique_ptr<Problem> problem_;
+};
+
+// Awaits a task, and gives the problem that FailWith ended it with, or null. What it threw is still thrown.
+class [[nodiscard]] ProblemOf : public std::suspend_always {
+ public:
+  explicit ProblemOf(Task<> task) : task_{std::move(task)} {}
+
+  std::coroutine_handle<> await_suspend(std::coroutine_handle<> caller) noexcept {
+    return task_.await_suspend(caller);
+  }
+  std::unique_ptr<Problem> await_resume() {
+    Task<> ended = std::move(task_);
+    auto problem = std::move(ended.frame_.promise().problem);
+    ended.await_resume();
+    return problem;
+  }
+
+ private:
+  Task<> task_;
+};
 
 // How a task ended, for carrying to another coroutine or thread.
 template <typename T>

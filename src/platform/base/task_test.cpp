@@ -64,5 +64,52 @@ TEST(ForwardErrors, ThrowsOnlyInTheHandlerAndOnceTheLocalsOnTheWayHaveEnded) {
   EXPECT_THAT(steps_of_handling(true), ElementsAre("level 1 ends", "level 2 ends", "refused"));
 }
 
+enum class Ending { well, with_problem, by_throw };
+
+Task<> ending(Steps& steps, Ending how) {
+  const Local local{steps, "inner"};
+  if (how == Ending::with_problem) co_await FailWith{invalid("failed")};
+  if (how == Ending::by_throw) throw invalid("threw");
+}
+
+Task<> passing_on(Steps& steps, Ending how) {
+  const Local local{steps, "outer"};
+  co_await forward_errors(ending(steps, how));
+  steps.emplace_back("went on");
+}
+
+Task<> looking(Steps& steps, Ending how, bool asks_for_problem) try {
+  if (asks_for_problem) {
+    const auto problem = co_await ProblemOf{passing_on(steps, how)};
+    steps.push_back(problem ? "given " + problem->detail : "given none");
+  } else {
+    co_await passing_on(steps, how);
+  }
+} catch (const Problem& problem) {
+  steps.push_back("caught " + problem.detail);
+}
+
+Steps steps_of_looking(Ending how, bool asks_for_problem) {
+  Steps steps;
+  Task<> task = looking(steps, how, asks_for_problem);
+  task.await_suspend(std::noop_coroutine()).resume();
+  task.await_resume();
+  return steps;
+}
+
+TEST(FailWith, IsThrownInACallerThatOnlyAwaitsTheTask) {
+  EXPECT_THAT(steps_of_looking(Ending::with_problem, false),
+              ElementsAre("inner ends", "outer ends", "caught failed"));
+}
+
+TEST(ProblemOf, GivesWhatATaskFailedWithAndThrowsWhatItThrew) {
+  EXPECT_THAT(steps_of_looking(Ending::with_problem, true),
+              ElementsAre("inner ends", "outer ends", "given failed"));
+  EXPECT_THAT(steps_of_looking(Ending::by_throw, true),
+              ElementsAre("inner ends", "outer ends", "caught threw"));
+  EXPECT_THAT(steps_of_looking(Ending::well, true),
+              ElementsAre("inner ends", "went on", "outer ends", "given none"));
+}
+
 }  // namespace
 }  // namespace weir

@@ -11,10 +11,11 @@ Task<> charge_rate(Store& store, std::string_view kind, std::string name, double
   const Verdict verdict = co_await store.charge_rate(fmt::format("{}{}{}", kind, key_separator, name),
                                                      request_charge(per_second), store.now());
   if (verdict.admitted) co_return;
-  throw refuse({.limit = fmt::format("limits.requests_per_{}", kind),
-                .detail = fmt::format("this {} is making more than {} requests a second", kind, per_second),
-                .hint = "Too many requests are coming at once. Wait a moment, then try again.",
-                .retry_after = verdict.wait});
+  co_await FailWith{
+      refuse({.limit = fmt::format("limits.requests_per_{}", kind),
+              .detail = fmt::format("this {} is making more than {} requests a second", kind, per_second),
+              .hint = "Too many requests are coming at once. Wait a moment, then try again.",
+              .retry_after = verdict.wait})};
 }
 
 }  // namespace

@@ -109,27 +109,28 @@ struct Room {
 
 Task<Room> find_room(Jobs& jobs, const Submission& submission, const Limits& limits) {
   if (submission.priority == Priority::low && jobs.condition.level() == LoadLevel::overloaded) {
-    throw refuse({.status = 503,
-                  .code = "overloaded",
-                  .limit = "load",
-                  .detail = "Weir is overloaded, and takes no jobs of low priority",
-                  .hint = "The service is very busy. Try again in a little while.",
-                  .retry_after = full_queue_retry});
+    co_await FailWith{refuse({.status = 503,
+                              .code = "overloaded",
+                              .limit = "load",
+                              .detail = "Weir is overloaded, and takes no jobs of low priority",
+                              .hint = "The service is very busy. Try again in a little while.",
+                              .retry_after = full_queue_retry})};
   }
   if (submission.claim) co_return Room{};
   const auto share_of = [&](CountLimit limit) { return submission.leaves_room ? half_of(limit) : limit; };
   if (submission.run_at > jobs.store.now() || takes_turns(submission)) {
     auto place = jobs.backlog.reserve_held(share_of(limits.held_jobs));
-    if (!place) throw queue_full("limits.held_jobs", *share_of(limits.held_jobs));
+    if (!place) co_await FailWith{queue_full("limits.held_jobs", *share_of(limits.held_jobs))};
     co_return Room{std::move(place)};
   }
   if (auto place = jobs.backlog.reserve_pending(share_of(limits.pending_jobs)))
     co_return Room{std::move(place)};
-  if (submission.leaves_room) throw queue_full("limits.pending_jobs", *share_of(limits.pending_jobs));
+  if (submission.leaves_room)
+    co_await FailWith{queue_full("limits.pending_jobs", *share_of(limits.pending_jobs))};
 
   if (submission.type->on_full == OnFull::defer) {
     auto place = jobs.backlog.reserve_deferred(limits.deferred_jobs);
-    if (!place) throw queue_full("limits.deferred_jobs", *limits.deferred_jobs);
+    if (!place) co_await FailWith{queue_full("limits.deferred_jobs", *limits.deferred_jobs)};
     co_return Room{std::move(place), PendingReason::deferred};
   }
   if (submission.type->on_full == OnFull::shed) {
@@ -138,7 +139,7 @@ Task<Room> find_room(Jobs& jobs, const Submission& submission, const Limits& lim
       co_return Room{.place = std::move(place), .victims = std::move(victims)};
     }
   }
-  throw queue_full("limits.pending_jobs", *limits.pending_jobs);
+  co_await FailWith{queue_full("limits.pending_jobs", *limits.pending_jobs)};
 }
 
 // A type's own limits free one place at a time, which is for the job whose turn it is. And the order of a
@@ -264,7 +265,7 @@ Task<Submitted> try_then_look(Jobs& jobs, Submission& submission, const Receipt&
   if (auto job = co_await find_by_key(jobs, submission.user, receipt))
     co_return Submitted{std::move(*job), Submitted::repeat};
   if (!refusal) refusal = co_await cause_of_conflict(submission);
-  throw Problem{std::move(*refusal)};
+  co_await FailWith{std::move(*refusal)};
 }
 
 Task<Submitted> create_or_find(Jobs& jobs, Submission& submission) {

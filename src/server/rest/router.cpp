@@ -88,10 +88,15 @@ Task<> Router::handle(net::Exchange& exchange) const try {
       throw forbidden(fmt::format("{} may not {} {}", who, route.method, route.path));
     }
   }
-  co_await (is_audited(route.audit, call) ? handle_and_audit(route, call) : route.handle(call));
+  Task<> handling = is_audited(route.audit, call) ? handle_and_audit(route, call) : route.handle(call);
+  if (const auto problem = co_await ProblemOf{std::move(handling)}) answer_with(exchange, *problem);
 } catch (const Problem& problem) {
+  answer_with(exchange, problem);
+}
+
+// The server would do the same with it, but throwing it on would double what a refusal costs.
+void Router::answer_with(net::Exchange& exchange, const Problem& problem) const {
   services_.problems.count(problem);
-  // The server would do the same with it, but throwing it on would double what a refusal costs.
   if (!exchange.is_answered()) exchange.respond(net::problem_response(problem));
 }
 

@@ -59,6 +59,7 @@ class Router {
     std::vector<std::string> segments;
   };
   const Entry& find(Call& call) const;
+  void answer_with(net::Exchange& exchange, const Problem& problem) const;
   Task<> list_routes(Call& call) const;
 
   Services& services_;

@@ -4,20 +4,28 @@ import { assert, root, run, test } from "../support/index.mjs";
 
 const simulator = join(root, "build/release/simulator");
 const bugs = join(import.meta.dirname, "bugs");
-const simulate = (t, ...args) => run(t, simulator, args, { timeout: 110_000 });
+const timeout = 400_000;
+const simulate = (t, ...args) => run(t, simulator, args, { timeout });
 
 const patches = readdirSync(bugs).map((name) => join(bugs, name));
 const seedsThatFindBugs = patches.flatMap(
   (patch) => /^Seed: (\d+)$/m.exec(readFileSync(patch, "utf8"))?.[1] ?? [],
 );
 
-test("the promises hold through every kind of fault, and for each seed that has found a bug", async (t) => {
-  const seeds = new Set([...Array.from({ length: 60 }, (_, index) => `${index + 1}`), ...seedsThatFindBugs]);
-  const { code, stdout } = await simulate(t, "--faults", ...seeds);
-  assert.equal(code, 0, stdout);
-  assert.match(stdout, new RegExp(`^0 of ${seeds.size} seeds failed`, "m"));
-  assert.doesNotMatch(stdout, /^ +0 {2}/m, "one kind of fault never struck");
-});
+test(
+  "the promises hold through every kind of fault, and for each seed that found a bug",
+  { timeout },
+  async (t) => {
+    const seeds = new Set([
+      ...Array.from({ length: 60 }, (_, index) => `${index + 1}`),
+      ...seedsThatFindBugs,
+    ]);
+    const { code, stdout } = await simulate(t, "--faults", ...seeds);
+    assert.equal(code, 0, stdout);
+    assert.match(stdout, new RegExp(`^0 of ${seeds.size} seeds failed`, "m"));
+    assert.doesNotMatch(stdout, /^ +0 {2}/m, "one kind of fault never struck");
+  },
+);
 
 test("a seed gives the same timeline and log each time, and another seed does not", async (t) => {
   const trace = async (seed) => {

@@ -10,7 +10,7 @@
 namespace weir {
 namespace {
 
-constexpr Time noon{std::chrono::seconds{2'000'000'000}};
+constexpr Time issued{std::chrono::seconds{2'000'000'000}};
 
 Settings with_secrets(std::vector<std::string> secrets) {
   return {.auth = {.token_secret = std::move(secrets)}};
@@ -21,8 +21,8 @@ TEST(Authenticator, AMintedTokenSaysWhoItIsForUntilItsLeewayEnds) {
   const LiveSettings settings{with_secrets({old_secret})};
   Authenticator authenticator{settings};
   SystemLoop loop;
-  Principal holder{.user = {"acme", "ann"}, .session = "tab", .scopes = {"a", "b"}, .expires = noon + 1min};
-  const std::string token = authenticator.mint(holder, noon);
+  Principal holder{.user = {"acme", "ann"}, .session = "tab", .scopes = {"a", "b"}, .expires = issued + 1min};
+  const std::string token = authenticator.mint(holder, issued);
 
   *holder.expires += token_leeway;
   EXPECT_EQ(loop.run(authenticator.authenticate(token, *holder.expires - 1ms)), holder);

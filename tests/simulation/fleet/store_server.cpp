@@ -59,6 +59,7 @@ Task<> StoreServer::lose_tail() {
 
 Task<Committed> StoreServer::commit(Store& connection, Commit commit) {
   std::vector<model::Write> writes;
+  writes.reserve(commit.jobs.size());
   for (const JobWrite& write : commit.jobs) writes.push_back(account_of(write));
   const Time decided_at = commit.now;
   Committed committed = co_await connection.commit(std::move(commit));

@@ -8,6 +8,7 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR CMAKE_CXX_COMPILER_VERSION VERS
 endif()
 
 option(WEIR_TESTS "Build the unit tests" OFF)
+option(WEIR_JOINED "Compile each top folder as one file, for a build that is made once" "$ENV{WEIR_DEV_JOINED}")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -49,4 +50,7 @@ foreach(module ${modules} ${others})
 endforeach()
 
 include(cmake/layers.cmake)
+if(WEIR_JOINED)
+  include(cmake/join.cmake)
+endif()
 include(cmake/install.cmake)

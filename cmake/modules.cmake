@@ -1,15 +1,16 @@
 add_custom_target(unit_tests)
 
-# Parsing these again for each module is a large part of an unoptimised build. The release build does without, so a
-# missing include still shows.
+# Parsing these again for each module is a large part of a build. Lint does without, so a missing include still shows.
+set(usual_headers algorithm array chrono condition_variable coroutine deque filesystem functional list map memory
+    mutex optional ranges set span string thread unordered_map vector)
+list(TRANSFORM usual_headers REPLACE ".+" "<\\0>")
+add_compile_options("SHELL:-Xclang -fno-pch-timestamp") # Or ccache could give one that clang takes for stale.
+set(empty_source ${PROJECT_BINARY_DIR}/empty.cpp)
+file(CONFIGURE OUTPUT ${empty_source} CONTENT "")
+add_library(module_headers OBJECT ${empty_source})
+target_precompile_headers(module_headers PRIVATE ${usual_headers})
 if(WEIR_TESTS)
-  set(usual_headers algorithm array chrono condition_variable coroutine deque filesystem functional list map memory
-      mutex optional ranges set span string thread unordered_map vector)
-  list(TRANSFORM usual_headers REPLACE ".+" "<\\0>")
-  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "")
-  add_library(module_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
-  target_precompile_headers(module_headers PRIVATE ${usual_headers})
-  add_library(test_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
+  add_library(test_headers OBJECT ${empty_source})
   target_precompile_headers(test_headers PRIVATE ${usual_headers} <gmock/gmock.h>)
   target_link_libraries(test_headers PRIVATE GTest::gmock)
 endif()
@@ -32,9 +33,7 @@ function(weir_module name)
   set_property(TARGET weir_${name} PROPERTY TESTS_USE ${arg_TESTS_USE})
   target_link_libraries(weir_${name} PUBLIC ${arg_USES})
 
-  if(WEIR_TESTS)
-    target_precompile_headers(weir_${name} REUSE_FROM module_headers)
-  endif()
+  target_precompile_headers(weir_${name} REUSE_FROM module_headers)
 
   if(WEIR_TESTS AND tests)
     add_executable(${name}_test ${tests})

@@ -2,8 +2,7 @@
 # test [quick|unit|FILE...]    Run every test, the quick or all unit tests, or some files of tests/
 source scripts/lib/common.sh
 source scripts/lib/beside.sh
-source scripts/lib/conda.sh
-source scripts/lib/node.sh
+source scripts/lib/downloads.sh
 source scripts/lib/sources.sh
 source scripts/lib/widget.sh
 
@@ -12,17 +11,16 @@ prepare() {
   require_micromamba
   install_node
   install_packages build test package widget
-  beside downloads install_downloads
+  beside web build_for_web
   if [[ -z ${WEIR_BINARY:-} ]]; then
     say "Building"
     build release all simulator
   fi
-  finish downloads
+  finish web
 }
 
-install_downloads() {
-  install_npm_packages
-  install_conda_environments
+build_for_web() {
+  install_downloads
   npm run --silent build --workspace sdk/js
   build_widget
 }
@@ -31,7 +29,7 @@ install_downloads() {
 unit_tests() {
   say "Unit tests, under AddressSanitizer and UndefinedBehaviorSanitizer"
   # The compilers yield to the black-box tests, which may be running.
-  (renice --priority 10 --pid "$BASHPID" >/dev/null && build asan unit_tests)
+  (renice --priority 5 --pid "$BASHPID" >/dev/null && build asan unit_tests)
   # The stores' tests mostly wait for their servers.
   ctest --test-dir build/asan --output-on-failure --no-tests=error --parallel "$((2 * ${WEIR_DEV_JOBS:-$(nproc)}))" "$@"
 }

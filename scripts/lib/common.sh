@@ -3,6 +3,8 @@ set -euo pipefail
 
 # Lets checkouts in different folders share compiled files.
 export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+# Lets ccache keep what uses precompiled headers, and spares it a run of the preprocessor for each file.
+export CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1
 # Where scripts/lib/node.sh puts a Node, if the machine's own is too old.
 PATH=$PWD/build/node/bin:$PATH
 

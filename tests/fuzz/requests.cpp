@@ -136,8 +136,9 @@ void failure_message(std::string_view input) {
   const std::string pattern = cause_pattern(input);
   require(pattern.size() <= 200 && pattern.find('\n') == std::string::npos, "a pattern is one short line");
   require(!is_utf8(input) || is_utf8(pattern), "a pattern cuts no character in two");
-  require(trim(input).empty() || cause_pattern(std::string{input} + "\nmore") == pattern,
-          "only the first line counts");
+  const bool last_line_counts = trim(input).empty() || trim(input).starts_with("Traceback (");
+  require(cause_pattern(std::string{input} + "\nmore") == (last_line_counts ? "more" : pattern),
+          "only the first line counts, or the last of a Python traceback");
   require(cause_id("render", input).size() == cause_id_letters, "every cause fits the index of failures");
 }
 

@@ -78,11 +78,12 @@ describe("gathering", { concurrency: 2 }, () => {
     { settings: unlimited, types: { demo: { lease_ms: 4000 } } },
     async ({ weir, proxy, work }) => {
       const ids = await submitAll(weir, range(0, 19));
-      proxy.loseReplyTo(({ bulk }) => bulk?.claim);
+      const bringsJobs = proxy.watchClaims();
+      proxy.loseReplyTo(bringsJobs);
       const worker = work("brief", { concurrency: 4 });
 
       const ended = await allEnd(weir, ids);
-      const lost = proxy.requests.find(({ bulk }) => bulk?.claim).bulk;
+      const lost = proxy.requests.find(bringsJobs).bulk;
       for (const { job } of lost.reports) assertHas(ended[ids.indexOf(job)], { attempt: 1 });
       assert.ok(
         ended.some(({ attempt }) => attempt === 2),
@@ -96,19 +97,21 @@ describe("gathering", { concurrency: 2 }, () => {
   inEachSdk(
     "a worker that is stopped gives back the jobs that come with its last ends",
     async ({ weir, proxy, work }) => {
-      const ids = await submitAll(weir, [0]);
-      ids.push(...(await submitAll(weir, [1])));
+      const ids = [];
+      for (const input of range(0, 7)) ids.push(...(await submitAll(weir, [input])));
+      const bringsJobs = proxy.watchClaims();
       const worker = work("brief");
-      proxy.beforeReply = async ({ bulk }) => {
-        if (!bulk?.claim) return;
+      proxy.beforeReply = async (request) => {
+        if (!bringsJobs(request)) return;
         worker.signal("SIGTERM");
         await sleep(1000);
       };
 
       assertHas(await worker.exit(), { code: 0 });
-      assert.deepEqual(worker.all("ran"), [ids[0]]);
-      assert.ok(proxy.requests.some(({ path }) => path === `/v1/jobs/${ids[1]}/release`));
-      assertHas(await weir.job(ids[1]), { status: "pending" });
+      const [brought] = proxy.requests.find(bringsJobs).claimed;
+      assert.deepEqual(worker.all("ran"), ids.slice(0, ids.indexOf(brought)));
+      assert.ok(proxy.requests.some(({ path }) => path === `/v1/jobs/${brought}/release`));
+      assertHas(await weir.job(brought), { status: "pending" });
     },
   );
 });

@@ -2,6 +2,13 @@ import http from "node:http";
 import { buffer } from "node:stream/consumers";
 import { serveHttp } from "../support/index.mjs";
 
+const jobsClaimedIn = (lines) =>
+  lines
+    .trim()
+    .split("\n")
+    .flatMap((line) => JSON.parse(line).body?.claims ?? [])
+    .map(({ job }) => job.id);
+
 /** A reverse proxy that records what passes, and misbehaves as told. */
 export class Proxy {
   /** Weir's URL. */
@@ -54,6 +61,15 @@ export class Proxy {
     this.#loseReply = matches;
   }
 
+  /**
+   * Gives a matcher for the requests whose ends bring new jobs, and notes their ids in `claimed`.
+   * Not every claim does, even with jobs waiting: an end that is slow to be stored frees no slot.
+   */
+  watchClaims() {
+    this.buffering = true;
+    return ({ claimed }) => claimed?.length > 0;
+  }
+
   async #forward(request, response) {
     const { method, url, headers } = request;
     const { pathname: path, searchParams: query } = new URL(url, this.url);
@@ -90,12 +106,13 @@ export class Proxy {
       upstream.on("response", resolve).on("error", reject),
     );
     seen.status = reply.statusCode;
+    const whole = this.buffering && (await buffer(reply));
+    if (whole && bulk?.claim) seen.claimed = jobsClaimedIn(`${whole}`);
     if (this.#loseReply?.(seen)) {
       this.#loseReply = undefined;
       return response.destroy();
     }
     await this.beforeReply(seen);
-    const whole = this.buffering && (await buffer(reply));
     response.writeHead(reply.statusCode, reply.headers);
     if (whole) return response.end(whole);
     passage.reply = reply;

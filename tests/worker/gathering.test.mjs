@@ -42,11 +42,12 @@ test("reports share a request, and the refusal of one stops only its job", async
 
 test("a lost reply to an end and a claim loses no end, and starts no job twice", async (t) => {
   const { weir, proxy, ids, work } = await setUp(t, 8, { lease_ms: 4000 });
-  proxy.loseReplyTo(({ bulk }) => bulk?.claim);
+  const bringsJobs = proxy.watchClaims();
+  proxy.loseReplyTo(bringsJobs);
   const worker = await work("true", 2);
 
   const ended = await Promise.all(ids.map((id) => weir.jobWhen(id, "completed")));
-  const lost = proxy.requests.find(({ bulk }) => bulk?.claim).bulk;
+  const lost = proxy.requests.find(bringsJobs).bulk;
   for (const { job } of lost.reports) assertHas(ended[ids.indexOf(job)], { attempt: 1 });
   assert.ok(
     ended.some(({ attempt }) => attempt === 2),
@@ -57,18 +58,20 @@ test("a lost reply to an end and a claim loses no end, and starts no job twice",
 });
 
 test("a worker that is leaving gives back the job that comes with its last end", async (t) => {
-  const { weir, proxy, ids, work } = await setUp(t, 2, { attempts: 1 });
+  const { weir, proxy, work } = await setUp(t, 8, { attempts: 1 });
+  const bringsJobs = proxy.watchClaims();
   const starting = work("true", 1);
-  proxy.beforeReply = async ({ bulk }) => {
-    if (!bulk?.claim) return;
+  proxy.beforeReply = async (request) => {
+    if (!bringsJobs(request)) return;
     (await starting).signal("SIGTERM");
     await sleep(1000);
   };
 
   assertHas(await (await starting).exit(), { code: 0 });
+  const [brought] = proxy.requests.find(bringsJobs).claimed;
   assertHas(
     proxy.requests.findLast(({ path }) => !path.startsWith("/v1/workers/")),
-    { path: `/v1/jobs/${ids[1]}/release`, body: '{"started":false}' },
+    { path: `/v1/jobs/${brought}/release`, body: '{"started":false}' },
   );
-  assertHas(await weir.job(ids[1]), { status: "pending" });
+  assertHas(await weir.job(brought), { status: "pending" });
 });

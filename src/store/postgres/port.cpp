@@ -67,7 +67,7 @@ class PostgresPort final : public transfer::Port {
   }
 
   Task<std::string> mark() override {
-    const Statement find = Statement::call("find_document", mark_collection_, mark_key_, Time{});
+    const Statement find = Statement::call("find_document", mark_collection_, mark_key_);
     co_return (co_await pool_->run(find)).front().text(0);
   }
 

@@ -185,7 +185,9 @@ class PostgresStore : public Store {
   }
 
   Task<std::optional<std::string>> get_document(std::string collection, std::string key, Time now) override {
-    co_return text_of(co_await ask(Statement::call("find_document", collection, key, now)));
+    const Rows found = co_await ask(Statement::call("find_document", collection, key));
+    const bool has_expired = !found.front().is_null(1) && found.front().time(1) <= now;
+    co_return has_expired ? std::nullopt : text_of(found);
   }
 
   Task<std::vector<Document>> list_documents(std::string collection, Time now) override {

@@ -1,3 +1,5 @@
+#include <set>
+
 #include <gmock/gmock.h>
 
 #include "store/contract/harness.hpp"
@@ -101,6 +103,46 @@ TEST_F(PostgresStoreTest, HintsFromSeveralReplicasComeWholeAndInOrder) {
   }
   EXPECT_EQ(carried, read(ann).entries);
   EXPECT_EQ(heard().broadcasts, std::vector{std::string(100'000, 'b')});
+}
+
+TEST_F(PostgresStoreTest, CallersWhoAskForADocumentTogetherShareAStatement) {
+  sql("CREATE OR REPLACE FUNCTION find_document(its_collection bytea, its_key bytea, OUT value bytea, "
+      "OUT expires int8) LANGUAGE sql AS 'SELECT gen_random_uuid()::text::bytea, NULL::int8'");
+  std::vector<Task<std::optional<std::string>>> reads;
+  reads.reserve(200);
+  for (int count = 0; count < 200; ++count) reads.push_back(store->get_document("types", "demo", now += 1us));
+  const auto answers = run(all(std::move(reads)));
+  EXPECT_LT(std::set(answers.begin(), answers.end()).size(), answers.size());
+}
+
+Task<> commit_to(Store& store, std::size_t partition, Time now) {
+  Commit commit{.partition = partition, .counters = {{"writes", 1}}, .now = now};
+  co_await store.commit(std::move(commit));
+}
+
+TEST_F(PostgresStoreTest, ALargeBatchThatWaitsForALockHoldsUpNoOtherPartition) {
+  sql("SELECT count(pg_advisory_lock(lock_space(), 0))");
+  const auto write_then_unlock = [](auto& test, Store& store, Time now) -> Task<> {
+    while (co_await test.ask("SELECT count(*) FROM pg_locks WHERE NOT granted AND classid = lock_space()") ==
+           0)
+      continue;
+    co_await commit_to(store, 1, now);
+    EXPECT_EQ(co_await store.counter(0, "writes"), 0);
+    co_await test.ask("SELECT count(pg_advisory_unlock_all())");
+  };
+  std::vector<Task<>> writers;
+  writers.reserve(101);
+  for (int count = 0; count < 100; ++count) writers.push_back(commit_to(*store, 0, now));
+  writers.push_back(write_then_unlock(*this, *store, now));
+  run(all(std::move(writers)));
+  EXPECT_EQ(run(store->counter(0, "writes")), 100);
+}
+
+TEST_F(PostgresStoreTest, AMemberThatIsThereAlreadyDoesNotKeepOthersOut) {
+  const IndexKey first{"list", {now, "a"}}, second{"list", {now, "b"}}, third{"list", {now, "c"}};
+  run(store->commit(indexing({second})));
+  run(store->commit(indexing({first, second, third})));
+  EXPECT_EQ(run(store->scan({.index_name = "list"})), (std::vector{first.entry, second.entry, third.entry}));
 }
 
 TEST_F(PostgresStoreTest, AFloorHidesNothingThatIsAddedBelowIt) {

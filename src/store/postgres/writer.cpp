@@ -9,6 +9,10 @@ namespace {
 
 // A batch ends at these, so that it holds its locks for only some tens of milliseconds.
 constexpr std::size_t writes_per_batch = 256, bytes_per_batch = 2 << 20;
+// A transaction costs PostgreSQL about as much as ten writes. A large batch shows that writes are coming
+// fast, so the next one waits a little for it, and is the fuller for that. A quiet store never waits.
+constexpr std::size_t large_batch = 8;
+constexpr Duration patience_with_large_batch = 10ms;
 constexpr Duration full_for = 2s;
 
 }  // namespace
@@ -38,15 +42,21 @@ Task<> Writer::send_batches() {
   ++senders_;
   for (;;) {
     gathering_ = true;
+    while (steady_now() < gather_until_) co_await large_batch_ended_.wait(gather_until_);
     co_await EndOfTurn{};
     gathering_ = false;
     const Turn turn = take_turn();
     if (turn.waiters.empty()) break;
+    const bool is_large = turn.waiters.size() >= large_batch;
+    if (is_large) gather_until_ = steady_now() + patience_with_large_batch;
     if (std::ranges::any_of(lines_, [](const Line& line) { return !line.is_busy && !line.waiters.empty(); }))
       start_sender();
     co_await send(turn);
     for (const std::size_t lock : turn.locks) lines_.at(lock).is_busy = false;
     for (Waiter* waiter : turn.waiters) waiter->done.notify();
+    if (!is_large) continue;
+    gather_until_ = {};
+    large_batch_ended_.notify_all();
   }
   --senders_;
 }

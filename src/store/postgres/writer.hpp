@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "platform/runtime/condition_variable.hpp"
 #include "store/postgres/batch.hpp"
 #include "store/postgres/feed.hpp"
 #include "store/postgres/notifications.hpp"
@@ -64,7 +65,9 @@ class Writer {
   Parts parts_;
   std::array<Line, lock_count> lines_;
   std::size_t senders_ = 0;
-  bool gathering_ = false;  // A sender is waiting for the loop's turn to end.
+  bool gathering_ = false;  // A sender is letting writes collect.
+  Instant gather_until_;
+  ConditionVariable large_batch_ended_;
   std::optional<Failure> last_failure_;
   std::optional<Failure> full_;
   Instant full_at_;

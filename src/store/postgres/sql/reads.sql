@@ -133,13 +133,14 @@ LANGUAGE plpgsql STABLE AS $$ BEGIN
   RETURN (SELECT c.bytes FROM weir.chunks c WHERE c.job = its_job AND c.blob = its_blob AND c.position = its_position);
 END $$;
 
--- Its time is checked apart, here and below, so that the index of times is never chosen.
-CREATE OR REPLACE FUNCTION weir.find_document(its_collection bytea, its_key bytea, now int8) RETURNS bytea
+-- The caller checks its time, so that callers who ask together can share one statement.
+CREATE OR REPLACE FUNCTION weir.find_document(its_collection bytea, its_key bytea, OUT value bytea, OUT expires int8)
 LANGUAGE plpgsql STABLE AS $$ BEGIN
-  RETURN (SELECT d.value FROM weir.documents d
-          WHERE d.collection = its_collection AND d.digest = sha256(its_key) AND coalesce(d.expires > now, true));
+  SELECT d.value, d.expires INTO value, expires FROM weir.documents d
+  WHERE d.collection = its_collection AND d.digest = sha256(its_key);
 END $$;
 
+-- Their time is checked apart, so that the index of times is never chosen.
 CREATE OR REPLACE FUNCTION weir.list_documents(its_collection bytea, now int8)
 RETURNS TABLE (key bytea, value bytea, expires int8) LANGUAGE plpgsql STABLE AS $$ BEGIN
   RETURN QUERY SELECT d.key, d.value, d.expires FROM weir.documents d

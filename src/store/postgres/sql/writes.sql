@@ -125,8 +125,13 @@ END $$;
 -- A floor is lowered by adding a row, so batches in other partitions need not wait for this one.
 CREATE OR REPLACE FUNCTION weir.add_members(names bytea[], positions int8[], members bytea[], parts int8[])
 RETURNS void LANGUAGE plpgsql AS $$ BEGIN
-  INSERT INTO weir.lists (name, position, member, part) SELECT * FROM unnest(names, positions, members, parts)
-  ON CONFLICT DO NOTHING;
+  -- ON CONFLICT searches the index twice for each row, and a member is hardly ever there already.
+  BEGIN
+    INSERT INTO weir.lists (name, position, member, part) SELECT * FROM unnest(names, positions, members, parts);
+  EXCEPTION WHEN unique_violation THEN
+    INSERT INTO weir.lists (name, position, member, part) SELECT * FROM unnest(names, positions, members, parts)
+    ON CONFLICT DO NOTHING;
+  END;
   INSERT INTO weir.floors SELECT f.generation, lowest.position, f.shard, f.name, f.stragglers
   FROM (SELECT n.name, weir.shard_of(n.name, n.part), min(n.position)
         FROM unnest(names, parts, positions) n (name, part, position) GROUP BY 1, 2) lowest (name, shard, position),

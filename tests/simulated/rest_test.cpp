@@ -51,6 +51,22 @@ TEST_F(RestRoutes, ACallerPastTheirRateIsLetInAfterTheWaitThatItWasTold) {
   EXPECT_EQ(ann.post("/v1/jobs", R"({"type":"demo"})").status, 201);
 }
 
+TEST_F(RestRoutes, ARequestThatIsOvertakenOnItsWayToTheStoreKeepsItsPlaceInTheBurst) {
+  const Api ann = start_remote("a", {"limits.requests_per_user=1/s"}).as_user("ann");
+  Duration delay = 50ms;
+  tampering.before_call = [&](const StoreCall& call) {
+    return call.name == "adjust" ? std::exchange(delay, 0s) : 0s;
+  };
+  Outcome<Reply> overtaken;
+  begin(overtaken.capture(ann.begin_call({.target = "/v1/jobs"})));
+  wait(10ms);
+  EXPECT_EQ(ann.get("/v1/jobs").status, 200);
+  finish();
+  EXPECT_EQ(overtaken.take().status, 200);
+  EXPECT_EQ(ann.get("/v1/jobs").status, 429);
+  tampering.before_call = nullptr;
+}
+
 TEST_F(RestRoutes, ALongPollReturnsAtTheNextEventOrEmptyAtItsEnd) {
   const Api weir = start_with();
   const Attempt attempt = weir.begin();

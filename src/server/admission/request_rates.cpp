@@ -8,8 +8,13 @@ namespace weir {
 namespace {
 
 Task<> charge_rate(Store& store, std::string_view kind, std::string name, double per_second) {
-  const Verdict verdict = co_await store.charge_rate(fmt::format("{}{}{}", kind, key_separator, name),
-                                                     request_charge(per_second), store.now());
+  const std::string rate = fmt::format("{}{}{}", kind, key_separator, name);
+  const Charge cost = request_charge(per_second);
+  const Time asked = store.now();
+  Verdict verdict = co_await store.charge_rate(rate, cost, asked);
+  // Later requests may have overtaken this one, which then looks too early by a time that has since passed.
+  if (!verdict.admitted && asked + verdict.wait <= store.now())
+    verdict = co_await store.charge_rate(rate, cost, store.now());
   if (verdict.admitted) co_return;
   co_await FailWith{
       refuse({.limit = fmt::format("limits.requests_per_{}", kind),

@@ -51,12 +51,11 @@ TEST(RedisCost, CommitsThatComeTogetherShareAScriptAndOneLookAtTheHistory) {
   const Standalone redis;
   Replica replica{redis.options()};
   redis.server.ask("CONFIG", "RESETSTAT");
-  // The first batches wait out the pause, and the rest gather behind them.
-  redis.server.ask("CLIENT", "PAUSE", 200, "WRITE");
+
   std::vector<Task<Committed>> commits;
   while (commits.size() < 100)
     commits.push_back(replica.send(replica.creation({"", std::to_string(commits.size())}, Status::pending)));
-  Replica::run(all(std::move(commits)));
+  replica.run_in_one_turn(all(std::move(commits)));
   EXPECT_LE(calls_of(redis.server, "evalsha"), 3U);
   EXPECT_LT(calls_of(redis.server, "info"), 20U);
 }
@@ -78,9 +77,7 @@ TEST(RedisCost, AFloodOfCommitsDoesNotHoldUpAnotherPartition) {
     const User& user = commits.size() < 1000 ? loud : quiet;
     commits.push_back(place_among(replica.send(replica.creation(user, Status::pending)), finished));
   }
-  // Two batches may have left before it comes, and they wait out the pause.
-  redis.server.ask("CLIENT", "PAUSE", 300, "WRITE");
-  EXPECT_LE(Replica::run(all(std::move(commits))).back(), 3 * 128U);
+  EXPECT_LE(replica.run_in_one_turn(all(std::move(commits))).back(), 128U);
 }
 
 TEST(RedisCost, AnErasedJobLeavesOnlyItsUsersRecord) {

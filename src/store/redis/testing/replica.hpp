@@ -23,6 +23,12 @@ class Replica {
     return SystemLoop{}.run(std::move(task));
   }
 
+  // From the store's own loop, so that calls which are made together arrive together.
+  template <typename T>
+  T run_in_one_turn(Task<T> task) {
+    return run(run_on(*thread_, std::move(task)));
+  }
+
   // Creates a job of type "work" with one event: running under the lease "lease", or pending.
   JobChange creation(const User& user, Status status = Status::running);
   Task<Committed> send(JobChange change, bool essential = false);

@@ -36,7 +36,7 @@ std::string_view telling_line(std::string_view message) {
 }  // namespace
 
 std::string cause_pattern(std::string_view message) {
-  std::string_view rest = trim(whole_characters(telling_line(trim(message)), max_line_bytes));
+  std::string_view rest = trim(whole_characters(trim(telling_line(trim(message))), max_line_bytes));
   std::string pattern;
   for (std::string_view word_before; !rest.empty();) {
     std::string_view word = rest.substr(0, rest.find_first_of(word_breaks));

@@ -5,10 +5,10 @@ import { reload } from "./support.mjs";
 export const webhookKey = Buffer.from("a key for signing, 32 bytes long");
 
 /**
- * Points the replica at a receiver that answers with `statusFor(delivery)`: a status, or one and its headers.
- * Gives its deliveries.
+ * Points a replica, or a list of them, at a receiver that answers with `statusFor(delivery)`: a status, or
+ * one and its headers. Gives its deliveries.
  */
-export async function receiveWebhooks(t, weir, statusFor = () => 204, more = "") {
+export async function receiveWebhooks(t, replicas, statusFor = () => 204, more = "") {
   const deliveries = [];
   const url = await serveHttp(t, async (request, response) => {
     const text = await readText(request);
@@ -17,9 +17,7 @@ export async function receiveWebhooks(t, weir, statusFor = () => 204, more = "")
     const [status, headers] = [await statusFor(delivery)].flat();
     response.writeHead((delivery.status = status), headers).end();
   });
-  await reload(
-    weir,
-    `[[webhooks]]\nurl = "${url}/hook"\nsecret = "whsec_${webhookKey.toString("base64")}"\n${more}`,
-  );
+  const config = `[[webhooks]]\nurl = "${url}/hook"\nsecret = "whsec_${webhookKey.toString("base64")}"\n${more}`;
+  await Promise.all([replicas].flat().map((weir) => reload(weir, config)));
   return deliveries;
 }

@@ -195,7 +195,7 @@ for (const release of releases) {
   const assertMoved = async (t, kind, store) =>
     assertWhole(
       t,
-      await startWeir(t, { store, ...upgradeOptions }),
+      [await startWeir(t, { store, ...upgradeOptions })],
       JSON.parse(recorded(release, kind, "view.json")),
     );
 

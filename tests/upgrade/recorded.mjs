@@ -48,7 +48,8 @@ function asKnownTo(then, now) {
   return Object.fromEntries(Object.keys(then).map((key) => [key, asKnownTo(then[key], now[key])]));
 }
 
-export async function assertWhole(t, weir, { jobs, view, backlog }) {
+export async function assertWhole(t, replicas, { jobs, view, backlog }) {
+  const [weir] = replicas;
   assert.deepEqual(asKnownTo(view, await viewOf(weir, jobs)), view);
   await assertSearchable(weir);
 
@@ -75,7 +76,8 @@ export async function assertWhole(t, weir, { jobs, view, backlog }) {
   assertHas(await weir.claim("plain"), { id: jobs.pending.id });
 
   assert.equal((await weir.job(jobs.owed.id)).webhooks.length, 1);
-  const deliveries = await receiveWebhooks(t, weir, undefined, 'types = ["notified"]');
+  // Whichever replica finds the webhook due sends it.
+  const deliveries = await receiveWebhooks(t, replicas, undefined, 'types = ["notified"]');
   assertStatus(await weir.post(`/v1/jobs/${jobs.owed.id}/resend`), 200);
   assert.equal((await eventually(() => deliveries[0])).event.data, "tell them");
 

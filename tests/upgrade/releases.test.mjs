@@ -44,15 +44,15 @@ for (const release of releases) {
     const open = (t, store) => startWeir(t, { store, settings: { ...forGood, ...unlimited }, config: "" });
 
     test(`what ${release} stored in ${name} opens whole, and its jobs go on`, async (t) => {
-      await assertWhole(t, await open(t, await restore(t, read("data"))), JSON.parse(read("view.json")));
+      await assertWhole(t, [await open(t, await restore(t, read("data")))], JSON.parse(read("view.json")));
     });
 
     test(`so it does in ${name} after a migration from ${release} was killed halfway`, async (t) => {
       const store = await restore(t, read("data"));
       await interrupters[name](t, store);
       // On Redis, several replicas may take up the migration together.
-      const [weir] = await Promise.all((name === "redis" ? [1, 2, 3] : [1]).map(() => open(t, store)));
-      await assertWhole(t, weir, JSON.parse(read("view.json")));
+      const replicas = await Promise.all((name === "redis" ? [1, 2, 3] : [1]).map(() => open(t, store)));
+      await assertWhole(t, replicas, JSON.parse(read("view.json")));
     });
   }
 }

@@ -10,7 +10,7 @@
 #include "store/postgres/registers.hpp"
 #include "store/postgres/snapshot.hpp"
 #include "store/redis/codec.hpp"
-#include "store/redis/commit_steps.hpp"
+#include "store/redis/commit_call.hpp"
 #include "store/redis/replica_count.hpp"
 #include "store/redis/requests.hpp"
 #include "store/sqlite/journal_record.hpp"

@@ -12,9 +12,9 @@ constexpr std::size_t commits_per_batch = 128, bytes_per_batch = 1 << 20;
 
 }  // namespace
 
-Task<Reply> Batcher::commit(const Commit& commit, const CommitSteps& steps) {
+Task<Reply> Batcher::commit(const Commit& commit, const ScriptCall& call) {
   const Access access = commit.essential ? Access::essential : Access::write;
-  Waiter waiter{commit, steps, {backlog_, access, steps.arguments.bytes()}};
+  Waiter waiter{commit, call, {backlog_, access, call.arguments.bytes()}};
   if (commit.cautious) co_await router_.confirm_replicas(commit.partition);
   Line& line = lines_.at(dialer_.url.mode == Mode::cluster ? commit.partition : 0);
   line.waiters.push_back(&waiter);
@@ -52,7 +52,7 @@ std::vector<Batcher::Waiter*> Batcher::take_batch(Line& line) {
       if (batch.size() == commits_per_batch || bytes >= bytes_per_batch) break;
       if (waiter == nullptr || (one_each && served[waiter->commit.partition])) continue;
       served.set(waiter->commit.partition);
-      bytes += waiter->steps.arguments.bytes();
+      bytes += waiter->call.arguments.bytes();
       batch.push_back(std::exchange(waiter, nullptr));
     }
   }
@@ -84,21 +84,17 @@ Task<> Batcher::send(std::vector<Waiter*> batch, std::shared_ptr<Signal> answere
 Request Batcher::request_for(std::span<Waiter* const> batch) const {
   const Commit& first = batch.front()->commit;
   const Script& script = scripts().commit(first.essential);
+  std::vector<const ScriptCall*> calls;
+  calls.reserve(batch.size() + 1);
+  for (const Waiter* waiter : batch) calls.push_back(&waiter->call);
   // While a slot is moving, a script would fail midway at a key that an earlier commit had emptied. With a
   // key that never exists, it does not start.
-  const bool is_fenced = dialer_.url.mode == Mode::cluster;
-  std::size_t keys = is_fenced ? 1 : 0;
-  for (const Waiter* waiter : batch) keys += waiter->steps.keys.words();
+  const ScriptCall fence{.keys = Command{keys_[first.partition].never()}};
+  if (dialer_.url.mode == Mode::cluster) calls.push_back(&fence);
 
-  Request request{first.partition, Command{"EVALSHA", script.digest, keys}, script.access, &script};
+  Request request{first.partition, script.with_calls(calls), script.access, &script};
   // Heartbeats too: a worker counts on the lease that one renews.
   request.durable = true;
-  for (const Waiter* waiter : batch) request.command.append(waiter->steps.keys);
-  if (is_fenced) request.command.add(keys_[first.partition].never());
-  for (const Waiter* waiter : batch) {
-    const CommitSteps& steps = waiter->steps;
-    request.command.add(steps.count, steps.arguments.words(), steps.keys.words()).append(steps.arguments);
-  }
   return request;
 }
 

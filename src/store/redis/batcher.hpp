@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "store/redis/commit_steps.hpp"
+#include "store/commit.hpp"
 #include "store/redis/router.hpp"
 
 namespace weir::redis {
@@ -15,12 +15,12 @@ class Batcher {
       : router_{router}, keys_{keys}, backlog_{backlog}, dialer_{dialer} {}
 
   // Gives the commit's part of the script's reply. Throws as Router::call() does.
-  Task<Reply> commit(const Commit& commit, const CommitSteps& steps);
+  Task<Reply> commit(const Commit& commit, const ScriptCall& call);
 
  private:
   struct Waiter {
     const Commit& commit;
-    const CommitSteps& steps;
+    const ScriptCall& call;
     remote::Backlog::Ticket ticket;
     Signal done;
     Reply outcome;

@@ -15,6 +15,13 @@ constexpr EnumNames<Page::JobState, 3> job_states{{"missing", "unfinished", "end
 constexpr std::uint64_t sign_bit = 1ULL << 63;
 constexpr std::size_t time_digits = 16;
 
+std::array<char, time_digits> encode_time(Time time) {
+  std::array<char, time_digits> digits;
+  auto ticks = static_cast<std::uint64_t>(time.time_since_epoch().count()) ^ sign_bit;
+  for (std::size_t at = time_digits; at-- > 0; ticks /= 16) digits[at] = "0123456789abcdef"[ticks % 16];
+  return digits;
+}
+
 std::uint64_t take_number(std::string_view& rest) {
   return parse_number<std::uint64_t>(take_until(rest, ' ')).value();
 }
@@ -60,12 +67,14 @@ Stage stage_named(std::string_view name) {
   return name == stage_name(Stage::ended) ? Stage::ended : Stage::unfinished;
 }
 
-Command job_fields(const JobWrite& write) {
-  Command fields;
-  if (write.description) fields.add("user", write.user.key(), "description", *write.description);
+void add_job_fields(Command& command, const JobWrite& write) {
+  if (write.description) command.add("user", write.user.key(), "description", *write.description);
   if (const auto& state = write.state)
-    fields.add("changing", state->text, "state", stage_name(state->stage), "lease", state->lease);
-  return fields;
+    command.add("changing", state->text, "state", stage_name(state->stage), "lease", state->lease);
+}
+
+std::size_t count_job_field_words(const JobWrite& write) {
+  return (write.description ? 4 : 0) + (write.state ? 6 : 0);
 }
 
 Command load_command(const std::string& key) {
@@ -97,16 +106,22 @@ std::string encode_adjustments(std::span<const Adjustment> adjustments) {
   return encoded;
 }
 
-Command entry_arguments(const std::vector<Entry>& entries) {
-  Command arguments;
-  for (const Entry& entry : entries) arguments.add(entry.count, entry.final, entry.lines);
-  return arguments;
+void add_entry(Command& command, const Entry& entry) {
+  command.add(entry.count, entry.lines.size(), entry.final, entry.lines);
 }
 
 Cursor decode_cursor(std::string_view text) { return text.empty() ? Cursor{} : take_cursor(text); }
 
 Change decode_change(const User& user, std::string_view message) {
-  std::string_view header = take_until(message, '\n');
+  if (!message.starts_with('+')) {
+    Change change{.user = user};
+    const Entry& entry = change.entries.emplace_back(take_entry(message));
+    change.job = entry.job;
+    change.before = {entry.first.epoch, entry.first.seq - 1};
+    change.head = entry.last();
+    return change;
+  }
+  std::string_view header = take_until(message, '\n').substr(1);
   Change change{.user = user, .before = take_cursor(header), .head = take_cursor(header)};
   StoredProgress progress = take_progress(header, message);
   change.job = progress.job;
@@ -149,17 +164,22 @@ Page decode_page(const Reply& reply) {
 std::string index_prefix(std::string_view index_name) { return std::string{index_name} + '\0'; }
 
 std::string encode_mark(const IndexEntry& mark) {
-  const auto ticks = static_cast<std::uint64_t>(mark.time.time_since_epoch().count());
-  return fmt::format("{:016x}{}", ticks ^ sign_bit, mark.job);
+  const auto time = encode_time(mark.time);
+  return std::string{time.data(), time.size()} + mark.job;
 }
 
 std::string index_member(const IndexKey& key) {
   return index_prefix(key.index_name) + encode_mark(key.entry);
 }
 
+void add_index_member(Command& command, const IndexKey& key) {
+  const auto time = encode_time(key.entry.time);
+  command.add_joined({key.index_name, {"\0", 1}, {time.data(), time.size()}, key.entry.job});
+}
+
 Command index_members(std::span<const IndexKey> keys) {
   Command members;
-  for (const IndexKey& key : keys) members.add(index_member(key));
+  for (const IndexKey& key : keys) add_index_member(members, key);
   return members;
 }
 

@@ -8,7 +8,8 @@ namespace weir::redis {
 
 // A job's hash: the fields that a write sets besides its numbers and progress, the command that reads it, and
 // the job in that command's reply.
-Command job_fields(const JobWrite& write);
+void add_job_fields(Command& command, const JobWrite& write);
+std::size_t count_job_field_words(const JobWrite& write);
 Command load_command(const std::string& key);
 std::optional<JobRecord> decode_record(Reply fields);
 std::string_view stage_name(Stage stage);
@@ -17,8 +18,8 @@ Stage stage_named(std::string_view name);
 // As numbers.lua takes them.
 std::string encode_adjustments(std::span<const Adjustment> adjustments);
 
-// Each entry's count, final flag and lines, as log.lua takes them.
-Command entry_arguments(const std::vector<Entry>& entries);
+// As log.lua takes it.
+void add_entry(Command& command, const Entry& entry);
 Cursor decode_cursor(std::string_view text);
 Change decode_change(const User& user, std::string_view message);
 // An entry as log.lua packs it.
@@ -32,6 +33,7 @@ Page decode_page(const Reply& reply);
 std::string index_prefix(std::string_view index_name);
 std::string encode_mark(const IndexEntry& mark);
 std::string index_member(const IndexKey& key);
+void add_index_member(Command& command, const IndexKey& key);
 Command index_members(std::span<const IndexKey> keys);
 IndexEntry decode_mark(std::string_view text);
 Command scan_index(const std::string& key, const Scan& scan);

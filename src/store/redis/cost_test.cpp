@@ -60,6 +60,22 @@ TEST(RedisCost, CommitsThatComeTogetherShareAScriptAndOneLookAtTheHistory) {
   EXPECT_LT(calls_of(redis.server, "info"), 20U);
 }
 
+TEST(RedisCost, RatesThatAreChargedTogetherShareAScriptAndEachIsJudgedInTurn) {
+  const Standalone redis;
+  Replica replica{redis.options()};
+  redis.server.ask("CONFIG", "RESETSTAT");
+
+  const Time now = replica->now();
+  std::vector<Task<Verdict>> charges;
+  while (charges.size() < 300)
+    charges.push_back(
+        replica->charge_rate(std::to_string(charges.size() % 100), {.cost = 1min, .burst = 1min}, now));
+  const auto verdicts = replica.run_in_one_turn(all(std::move(charges)));
+  for (std::size_t index = 0; index < verdicts.size(); ++index)
+    EXPECT_EQ(verdicts[index].admitted, index < 200) << index;
+  EXPECT_LE(calls_of(redis.server, "evalsha"), 5U);
+}
+
 Task<std::size_t> place_among(Task<Committed> commit, std::size_t& finished) {
   co_await commit;
   co_return ++finished;

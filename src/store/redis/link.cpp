@@ -27,7 +27,8 @@ Link::Link(Setup& setup, Listener given)
              setup.options.sentinel_password},
       router{dialer, setup.keys, setup.options, setup.backlog},
       batcher{router, setup.keys, setup.backlog, dialer},
-      finder{router, setup.keys, setup.url.mode},
+      adjustments{scripts().adjust, router, setup.backlog, dialer},
+      finder{router, setup.keys, setup.backlog, dialer},
       subscriptions{dialer, router, setup.keys, listener,
                     [this](std::size_t partition) { hint_work(partition); }},
       format_watcher{router, setup.keys, setup.clock, setup.options, [this] {

@@ -2,6 +2,7 @@
 
 #include "store/redis/batcher.hpp"
 #include "store/redis/format_watcher.hpp"
+#include "store/redis/gatherer.hpp"
 #include "store/redis/subscriptions.hpp"
 #include "store/redis/work_finder.hpp"
 
@@ -32,6 +33,7 @@ struct Link {
   Dialer dialer;
   Router router;
   Batcher batcher;
+  Gatherer adjustments;
   WorkFinder finder;
   Subscriptions subscriptions;
   FormatWatcher format_watcher;

@@ -34,8 +34,8 @@ Request migration_request(const Keys& keys, const Job& job) {
                              keys.groups(), keys.counters());
   const Commit rest = changes_from_format_1(job);
   const QueuePlace place = rest.enqueued.empty() ? QueuePlace{} : rest.enqueued.front();
-  Command fields =
-      job_fields({.user = job.user, .description = encode_description(job), .state = state_of(job)});
+  Command fields;
+  add_job_fields(fields, {.user = job.user, .description = encode_description(job), .state = state_of(job)});
   Command counters;
   for (const CounterChange& change : rest.counters) counters.add(change.name, change.delta);
 

@@ -25,9 +25,10 @@ class ImportSteps {
   void operator()(const transfer::JobRow& row) {
     const Keys& keys = keys_.of(row.user);
     const JobRecord& record = row.record;
-    Command fields = job_fields({.user = row.user,
-                                 .description = record.description,
-                                 .state = {{record.state, row.stage, row.lease}}});
+    Command fields;
+    add_job_fields(fields, {.user = row.user,
+                            .description = record.description,
+                            .state = {{record.state, row.stage, row.lease}}});
     fields.add("numbers", encode_numbers(record.numbers));
     fields.add("progress", record.progress, "version", record.progress_version);
     for (const auto& [name, cursor] :

@@ -7,6 +7,7 @@
 #include "platform/runtime/world.hpp"
 #include "store/layout/indexing.hpp"
 #include "store/redis/codec.hpp"
+#include "store/redis/commit_call.hpp"
 #include "store/redis/link.hpp"
 #include "store/redis/requests.hpp"
 
@@ -77,8 +78,8 @@ class RedisStore : public Store {
 
   Task<Committed> commit(Commit commit) override {
     const auto link = open_link();
-    const CommitSteps steps = steps_of(keys_[commit.partition], commit);
-    co_return decode_committed(commit, co_await run_on(link->loop, link->batcher.commit(commit, steps)));
+    const ScriptCall call = encode_commit(keys_[commit.partition], commit);
+    co_return decode_committed(commit, co_await run_on(link->loop, link->batcher.commit(commit, call)));
   }
 
   Task<> announce(User user, Entry entry) override {
@@ -213,9 +214,11 @@ class RedisStore : public Store {
 
   Task<std::int64_t> adjust(std::string name, Adjustment adjustment, Time expires, Time now) override {
     const Keys& keys = keys_.of_name(name);
-    auto request = Request::of(scripts().adjust, keys, keys.lone_number(name));
-    request.command.add(encode_adjustments({&adjustment, 1}), to_ms(expires - now + spare_for_clocks));
-    co_return (co_await call(std::move(request))).number();
+    ScriptCall call{Command{keys.lone_number(name)},
+                    Command{encode_adjustments({&adjustment, 1}), to_ms(expires - now + spare_for_clocks)}};
+    const auto link = open_link();
+    co_return (co_await run_on(link->loop, link->adjustments.call(keys.partition(), std::move(call))))
+        .number();
   }
 
   Task<std::vector<Document>> presence(std::string presence_set, std::optional<Document> member,

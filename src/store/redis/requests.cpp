@@ -9,7 +9,7 @@ namespace weir::redis {
 Request announce_request(const Keys& keys, const User& user, const Entry& entry) {
   auto request = Request::of(scripts().announce, keys, keys.user(user), keys.log(user), keys.announced(user));
   request.durable = true;
-  request.command.add(Store::max_user_entries, keys.user_channel(user)).add_list(entry_arguments({entry}));
+  add_entry(request.command.add(Store::max_user_entries, keys.user_channel(user)), entry);
   return request;
 }
 
@@ -30,15 +30,15 @@ Request purge_request(const Keys& keys, const User& user, const JobId& job,
   return request;
 }
 
-Request front_request(const Keys& keys, const QueueQuery& query, std::size_t jobs) {
+ScriptCall front_call(const Keys& keys, const QueueQuery& query, std::size_t jobs) {
   Command lanes, ceilings;
   for (const Lane& lane : query.lanes) lanes.add(lane.name);
   for (const auto& [name, ceiling] : query.ceilings) {
     if (ceiling.partition.value_or(keys.partition()) == keys.partition()) ceilings.add(name, ceiling.most);
   }
-  auto request = Request::of(scripts().front, keys, keys.queue(), keys.counters());
-  request.command.add(jobs).add_list(lanes).add_list(ceilings);
-  return request;
+  ScriptCall call{.keys = Command{keys.queue(), keys.counters()}};
+  call.arguments.add(jobs).add_list(lanes).add_list(ceilings);
+  return call;
 }
 
 std::vector<QueueLine> decode_front(const QueueQuery& query, Reply reply) {

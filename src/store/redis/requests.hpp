@@ -11,7 +11,7 @@ Request read_request(const Keys& keys, const Read& read);
 Request purge_request(const Keys& keys, const User& user, const JobId& job,
                       std::span<const IndexKey> indexed);
 // For so many jobs, in place of the query's own number.
-Request front_request(const Keys& keys, const QueueQuery& query, std::size_t jobs);
+ScriptCall front_call(const Keys& keys, const QueueQuery& query, std::size_t jobs);
 std::vector<QueueLine> decode_front(const QueueQuery& query, Reply reply);
 
 }  // namespace weir::redis

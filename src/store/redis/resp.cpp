@@ -37,10 +37,14 @@ Reply copy_reply(const redisReply& parsed) {
 
 }  // namespace
 
-void Command::put(std::string_view word) {
-  write_length(encoded_, '$', word.size());
-  encoded_.append(word).append("\r\n");
+Command& Command::add_joined(std::initializer_list<std::string_view> parts) {
+  std::size_t size = 0;
+  for (const std::string_view part : parts) size += part.size();
+  write_length(encoded_, '$', size);
+  for (const std::string_view part : parts) encoded_ += part;
+  (encoded_ += '\r') += '\n';
   ++count_;
+  return *this;
 }
 
 Command& Command::append(const Command& words) {

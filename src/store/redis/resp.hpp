@@ -30,9 +30,17 @@ class Command {
     (put(words), ...);
     return *this;
   }
+  // One word, made of these parts.
+  Command& add_joined(std::initializer_list<std::string_view> parts);
   // For scripts: how many words there are, then the words.
   Command& add_list(const Command& list) { return add(list.count_).append(list); }
   Command& append(const Command& words);
+
+  // The first word must be of the same size.
+  template <std::size_t size>
+  void replace_first(const std::array<char, size>& word) {
+    encoded_.replace(encoded_.find('\n') + 1, size, word.data(), size);
+  }
 
   [[nodiscard]] std::size_t words() const { return count_; }
   [[nodiscard]] std::size_t bytes() const { return encoded_.size(); }
@@ -41,7 +49,11 @@ class Command {
   void write_to(std::string& out) const;
 
  private:
-  void put(std::string_view word);
+  void put(std::string_view word) { add_joined({word}); }
+  template <std::size_t size>
+  void put(const std::array<char, size>& bytes) {
+    put(std::string_view{bytes.data(), size});
+  }
   void put(std::integral auto number) {
     std::array<char, 24> digits;
     put(std::string_view{digits.data(), std::to_chars(digits.begin(), digits.end(), +number).ptr});

@@ -28,6 +28,19 @@ Script::Script(Access access, std::initializer_list<std::string_view> files)
       source{fmt::format("{}\n{}{}", shebang(access), lua::common_lua, fmt::join(files, ""))},
       digest{sha1_hex(source)} {}
 
+Command Script::with_calls(std::span<const ScriptCall* const> calls) const {
+  std::size_t keys = 0, bytes = 0;
+  for (const ScriptCall* call : calls) {
+    keys += call->keys.words();
+    bytes += call->keys.bytes() + call->arguments.bytes();
+  }
+  Command command{"EVALSHA", digest, keys};
+  command.reserve(command.bytes() + bytes);
+  for (const ScriptCall* call : calls) command.append(call->keys);
+  for (const ScriptCall* call : calls) command.append(call->arguments);
+  return command;
+}
+
 Scripts::Scripts()
     : commit{lua::numbers_lua, lua::log_lua, lua::queue_lua, lua::requeue_lua, lua::commit_lua},
       put{lua::field_lua, lua::put_lua},
@@ -35,12 +48,12 @@ Scripts::Scripts()
       announce{Access::write, {lua::log_lua, lua::announce_lua}},
       read_user{Access::read, {lua::page_lua, lua::read_user_lua}},
       read_job{Access::read, {lua::page_lua, lua::read_job_lua}},
-      front{Access::read, {lua::queue_lua, lua::front_lua}},
+      front{Access::read, {lua::queue_lua, lua::front_lua, lua::gathered_lua}},
       purge{Access::essential, {lua::purge_lua}},
       purge_announcements{Access::essential, {lua::purge_announcements_lua}},
       erase{Access::essential, {lua::field_lua, lua::erase_lua}},
       presence{Access::essential, {lua::field_lua, lua::presence_lua}},
-      adjust{Access::essential, {lua::numbers_lua, lua::adjust_lua}},
+      adjust{Access::essential, {lua::numbers_lua, lua::adjust_lua, lua::gathered_lua}},
       sweep{Access::essential, {lua::field_lua, lua::sweep_lua}},
       mark{Access::essential, {lua::mark_lua}},
       check{Access::essential, {lua::check_lua}},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,11 @@ namespace weir::redis {
 
 using remote::Access;
 
+// The part of a script's keys and arguments that belongs to one of the calls that share a run of it.
+struct ScriptCall {
+  Command keys, arguments;
+};
+
 // Files of lua/, joined, under the flags that tell Redis the same.
 struct Script {
   Script(Access access, std::initializer_list<std::string_view> files);
@@ -18,6 +24,8 @@ struct Script {
   [[nodiscard]] Command with_keys(const auto&... keys) const {
     return Command{"EVALSHA", digest, sizeof...(keys), keys...};
   }
+  // The command that runs it for all of these.
+  [[nodiscard]] Command with_calls(std::span<const ScriptCall* const> calls) const;
   [[nodiscard]] Command load() const { return Command{"SCRIPT", "LOAD", source}; }
 
   Access access;

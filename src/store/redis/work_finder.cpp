@@ -58,7 +58,7 @@ Task<> WorkFinder::visit(Search& search, Partitions line) {
     std::vector<Task<Reply>> calls;
     for (const std::size_t partition : wave) {
       const std::size_t wanted = search.found[partition] + share;
-      calls.push_back(router_.call(front_request(keys_[partition], search.query, wanted)));
+      calls.push_back(fronts_.call(partition, front_call(keys_[partition], search.query, wanted)));
     }
     const std::uint64_t asked_at = tick_;
     auto answers = co_await settle(std::move(calls));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/redis/router.hpp"
+#include "store/redis/gatherer.hpp"
 
 namespace weir::redis {
 
@@ -8,7 +8,11 @@ namespace weir::redis {
 // rest only when these fall short; so hints make it cheap, and never make it wrong.
 class WorkFinder {
  public:
-  WorkFinder(Router& router, const KeySpace& keys, Mode mode) : router_{router}, keys_{keys}, mode_{mode} {}
+  WorkFinder(Router& router, const KeySpace& keys, remote::Backlog& backlog, Dialer& dialer)
+      : router_{router},
+        keys_{keys},
+        mode_{dialer.url.mode},
+        fronts_{scripts().front, router, backlog, dialer} {}
 
   void hint(std::size_t partition) { hinted_.at(partition) = ++tick_; }
   Task<std::vector<QueueLine>> find(QueueQuery query);
@@ -33,6 +37,7 @@ class WorkFinder {
   Router& router_;
   const KeySpace& keys_;
   Mode mode_;
+  Gatherer fronts_;
   std::size_t next_ = 0;
   std::uint64_t tick_ = 0;
   Instant next_refresh_;

@@ -1,57 +1,60 @@
--- Records::commit, for a batch. A commit is a list of steps, as commit_steps.cpp writes them: first its conditions,
--- and then its changes. A step takes its own keys and arguments, and a condition that fails returns false.
+-- Records::commit, for a batch. Each commit begins with its outline, which counts its parts. Its conditions follow,
+-- and then its changes, as commit_call.cpp writes them.
 --
--- Returns for each commit the number of the step that failed, or 0; then each job's numbers as they were found,
+-- Returns for each commit the number of the condition that failed, or 0; then each job's numbers as they were found,
 -- and its cursor and head.
 
-local steps = {}
-local jobs, outcome -- Of the commit in hand.
+local numbers_layout, blank_numbers = '<dddddddddddd', string.rep('\0', 12 * 8)
+local no_job = {}
 local deltas, work_channels = {}, {} -- These wait for the end of the batch.
 
-function steps.find()
+-- Nothing if the job is not as the commit requires.
+local function find_job(outcome)
   local key = take_keys(1)
-  local id, user, blank_numbers, lease, adjustments = take(5)
-  local stored = call('HMGET', key, 'user', 'lease', 'numbers', 'state', 'entries', 'progress', 'version',
-    'cursor', 'head')
-  local its_user, its_lease, numbers, stage, entries, progress, version, cursor, head = unpack(stored)
-  if blank_numbers ~= '' then
-    if its_user then return false end
-    numbers = blank_numbers
-  elseif its_user ~= user or (lease ~= '' and its_lease ~= lease) then
-    return false
+  local id, user, is_new, lease, adjustments = take(5)
+  local stored = no_job
+  if is_new == '1' then
+    if call('EXISTS', key) == 1 then return end
+  else
+    stored = call('HMGET', key, 'user', 'lease', 'numbers', 'state', 'entries', 'progress', 'version', 'cursor', 'head')
+    if stored[1] ~= user or (lease ~= '' and stored[2] ~= lease) then return end
   end
 
-  local at = 3 * #jobs + 2
-  outcome[at], outcome[at + 1], outcome[at + 2] = numbers, cursor or '', head or ''
-  numbers = adjust(numbers, adjustments)
-  jobs[#jobs + 1] = {
-    key = key, id = id, at = at, numbers = numbers, stage = stage, entries = tonumber(entries) or 0,
-    progress = progress or '', version = version or '0',
+  local at, packed = #outcome + 1, stored[3] or blank_numbers
+  outcome[at], outcome[at + 1], outcome[at + 2] = packed, stored[8] or '', stored[9] or ''
+  local numbers = { unpack_struct(numbers_layout, packed) }
+  return adjust(numbers, adjustments) and {
+    key = key, id = id, at = at, numbers = numbers, stage = stored[4], entries = tonumber(stored[5]) or 0,
+    progress = stored[6] or '', version = stored[7] or '0',
   }
-  return numbers ~= nil
 end
 
-function steps.check_index()
-  local key = take_keys(1)
+local function index_is_as_required(indexes_key)
   local prefix, empty = take(2)
-  local first = call('ZRANGE', key, '(' .. prefix, '(' .. prefix .. '\255', 'BYLEX', 'LIMIT', '0', '1')
+  local first = call('ZRANGE', indexes_key, '(' .. prefix, '(' .. prefix .. '\255', 'BYLEX', 'LIMIT', '0', '1')
   return (#first == 0) == (empty == '1')
 end
 
-function steps.check_counter()
-  local key = take_keys(1)
-  local name, most = take(2)
+local function counter_is_at_most(key, name, most)
   return (call('HGET', key, name) or 0) + (deltas[key] and deltas[key][name] or 0) <= tonumber(most)
 end
 
--- The user's hash of progress has that of each unfinished job.
-local function set_progress(progress_key, job, changes, progress, stage)
+-- The fields of the job in hand, which one command stores. A list that is used again need not grow again.
+local fields, fields_end = {}, 0
+
+local function set_field(name, value)
+  fields[fields_end + 1], fields[fields_end + 2] = name, value
+  fields_end = fields_end + 2
+end
+
+-- The user's hash of progress has that of each unfinished job. Returns the progress that readers must hear of.
+local function set_progress(progress_key, job, progress, stage)
   local was_shown = job.stage == 'unfinished' and job.progress ~= ''
   if progress then
     job.progress = progress
     if progress ~= '' then job.version = format('%d', job.version + 1) end
-    push(changes, 'progress', progress)
-    push(changes, 'version', job.version)
+    set_field('progress', progress)
+    set_field('version', job.version)
   end
   local is_shown = stage == 'unfinished' and job.progress ~= ''
   if was_shown and not is_shown then call('HDEL', progress_key, job.id) end
@@ -60,76 +63,97 @@ local function set_progress(progress_key, job, changes, progress, stage)
   return progress
 end
 
-function steps.write()
-  local user_key, log_key, progress_key = take_keys(3)
-  local number, stage, sets_progress, progress, channel, bookmark = take(6)
-  local job = jobs[tonumber(number)]
-  local changes = take_list()
-  local entries = take_list()
-
-  push(changes, 'numbers', job.numbers)
-  if stage == '' then stage = job.stage end
-  local news = set_progress(progress_key, job, changes, sets_progress == '1' and progress, stage)
-  if #entries > 0 or news ~= '' then
-    local epoch, head, cursor = append_to_log(user_key, log_key, channel, job, changes, entries, news)
-    if cursor then outcome[job.at + 1] = cursor end
-    if #entries > 0 then outcome[job.at + 2] = epoch .. ' ' .. head end
-    if bookmark ~= '' then push(changes, 'bookmark', format('%s %d', epoch, head - bookmark)) end
-  end
-  call_with('HSET', job.key, changes)
-end
-
--- One command on one key, such as adding to the indexes.
-function steps.call()
-  local command, count = take(2)
-  local first = taken + 1
+local function call_with_next(command, key, count)
+  if count == 0 then return end
   taken = taken + count
-  call_with(command, take_keys(1), ARGV, first, taken)
+  call_with(command, key, ARGV, taken - count + 1, taken)
 end
 
-function steps.count()
-  local key = take_keys(1)
-  local name, delta = take(2)
+local function write_job(job, outcome)
+  local user_key, log_key, progress_key = take_keys(3)
+  local outline, stage, progress, channel, bookmark = take(5)
+  local sets_progress, field_words, entries, attachment_words, kept_chunks = unpack_struct('<IIIII', outline)
+  for index = 1, field_words do fields[index] = ARGV[taken + index] end
+  taken, fields_end = taken + field_words, field_words
+
+  set_field('numbers', pack_struct(numbers_layout, unpack(job.numbers, 1, 12)))
+  local news = set_progress(progress_key, job, sets_progress == 1 and progress, stage ~= '' and stage or job.stage)
+  if entries > 0 or news ~= '' then
+    local epoch, head, newest, cursor = append_to_log(user_key, log_key, channel, job, set_field, entries, news)
+    if cursor then outcome[job.at + 1] = cursor end
+    if entries > 0 then outcome[job.at + 2] = newest end
+    if bookmark ~= '' then set_field('bookmark', format('%s %d', epoch, head - bookmark)) end
+  end
+  call_with('HSET', job.key, fields, 1, fields_end)
+  if attachment_words > 0 then call_with_next('HSET', take_keys(1), attachment_words) end
+  if kept_chunks > 0 then call_with_next('ZREM', take_keys(1), kept_chunks) end
+end
+
+local function count(key, changes)
+  if changes == 0 then return end
   local by_name = deltas[key] or {}
-  deltas[key], by_name[name] = by_name, (by_name[name] or 0) + delta
+  deltas[key] = by_name
+  for at = taken + 1, taken + 2 * changes, 2 do by_name[ARGV[at]] = (by_name[ARGV[at]] or 0) + ARGV[at + 1] end
+  taken = taken + 2 * changes
 end
 
-function steps.enqueue()
-  local queue_key, groups_key, counters_key = take_keys(3)
-  local channel, now, lane, job = take(4)
-  enqueue(queue_key, groups_key, counters_key, now, lane, job, take_list())
-  work_channels[channel] = true
-end
-
-function steps.dequeue()
+local function change_queue(counters_key, enqueued, dequeued, served, freed)
   local queue_key, groups_key = take_keys(2)
-  local lane, job = take(2)
-  dequeue(queue_key, groups_key, lane, job, take_list())
+  local channel, now = take(2)
+  for _ = 1, enqueued do
+    local lane, job = take(2)
+    enqueue(queue_key, groups_key, counters_key, now, lane, job, take_list())
+    work_channels[channel] = true
+  end
+  for _ = 1, dequeued do
+    local lane, job = take(2)
+    dequeue(queue_key, groups_key, lane, job, take_list())
+  end
+  for _ = 1, served do send_back(queue_key, groups_key, counters_key, now, (take(1))) end
+  for _ = 1, freed do
+    local name = take(1)
+    if not work_channels[channel] and call('HGET', groups_key, name) then work_channels[channel] = true end
+  end
 end
 
-function steps.serve()
-  local queue_key, groups_key, counters_key = take_keys(3)
-  send_back(queue_key, groups_key, counters_key, take(2))
-end
+local jobs = {} -- Of the commit in hand.
 
-function steps.free()
-  local groups_key = take_keys(1)
-  local channel, name = take(2)
-  if not work_channels[channel] and call('HGET', groups_key, name) then work_channels[channel] = true end
+-- Returns the number of the condition that failed, or 0.
+local function commit(outcome, job_count, index_conditions, ceilings, counts, totals, unindexed_words, indexed_words,
+                      enqueued, dequeued, served, freed)
+  local counters_key = take_keys(1)
+  local totals_key = totals > 0 and take_keys(1)
+  local indexes_key = index_conditions + unindexed_words + indexed_words > 0 and take_keys(1)
+  for number = 1, job_count do
+    jobs[number] = find_job(outcome)
+    if not jobs[number] then return number end
+  end
+  for number = 1, index_conditions do
+    if not index_is_as_required(indexes_key) then return job_count + number end
+  end
+  for number = 1, ceilings do
+    local in_totals, name, most = take(3)
+    if not counter_is_at_most(in_totals == '1' and totals_key or counters_key, name, most) then
+      return job_count + index_conditions + number
+    end
+  end
+
+  for number = 1, job_count do write_job(jobs[number], outcome) end
+  call_with_next('ZREM', indexes_key, unindexed_words)
+  call_with_next('ZADD', indexes_key, indexed_words)
+  count(counters_key, counts)
+  count(totals_key, totals)
+  if enqueued + dequeued + served + freed > 0 then change_queue(counters_key, enqueued, dequeued, served, freed) end
+  return 0
 end
 
 local outcomes = {}
 while taken < #ARGV do
-  local step_count, arguments, keys = take(3)
+  local outline = take(1)
+  local arguments, keys, parts_at = unpack_struct('<II', outline)
   local arguments_end, keys_end = taken + arguments, keys_taken + keys
-  jobs, outcome = { nil }, { 0, nil, nil, nil } -- With room for one job.
-  for step = 1, tonumber(step_count) do
-    taken = taken + 1
-    if steps[ARGV[taken]]() == false then
-      outcome[1] = step
-      break
-    end
-  end
+  local outcome = { 0, nil, nil, nil } -- With room for one job.
+  outcome[1] = commit(outcome, unpack_struct('<IIIIIIIIIII', outline, parts_at))
   taken, keys_taken = arguments_end, keys_end
   outcomes[#outcomes + 1] = outcome
 end

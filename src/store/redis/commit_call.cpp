@@ -1,0 +1,141 @@
+#include "store/redis/commit_call.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "store/redis/codec.hpp"
+
+namespace weir::redis {
+namespace {
+
+// Counts, as little-endian integers of four bytes, which Lua reads in one call.
+auto outline(auto... counts) {
+  return std::bit_cast<std::array<char, 4 * sizeof...(counts)>>(
+      std::array{static_cast<std::uint32_t>(counts)...});
+}
+
+std::size_t count_chunks(const std::vector<Blob>& blobs) {
+  std::size_t chunks = 0;
+  for (const Blob& blob : blobs) chunks += blob.chunks();
+  return chunks;
+}
+
+class CommitEncoder {
+ public:
+  CommitEncoder(const Keys& keys, const Commit& commit) : keys_{keys}, commit_{commit} {}
+
+  ScriptCall encode() {
+    const bool only_appends = commit_.indexed.empty();
+    call_.keys.reserve(only_appends ? 256 : 512);
+    words_.reserve(only_appends ? 1024 : 2048);
+    words_.add(outline_so_far());  // It holds the place of the whole one.
+    call_.keys.add(keys_.counters());
+    if (totals_ > 0) call_.keys.add(keys_.totals());
+    if (commit_.index_conditions.size() + commit_.unindexed.size() + commit_.indexed.size() > 0)
+      call_.keys.add(keys_.job_indexes());
+
+    add_conditions();
+    for (const JobWrite& job : commit_.jobs) add_job(job);
+    for (const IndexKey& key : commit_.unindexed) add_index_member(words_, key);
+    for (const IndexKey& key : commit_.indexed) add_index_member(words_.add("0"), key);
+    for (const bool in_totals : {false, true}) {
+      for (const CounterChange& change : commit_.counters) {
+        if (change.in_totals == in_totals) words_.add(change.name, change.delta);
+      }
+    }
+    add_queue();
+    words_.replace_first(outline_so_far());
+    return std::move(call_);
+  }
+
+ private:
+  [[nodiscard]] std::array<char, 52> outline_so_far() const {
+    return outline(words_.words() - 1, call_.keys.words(), commit_.jobs.size(),
+                   commit_.index_conditions.size(),
+                   std::ranges::count_if(commit_.counters, &CounterChange::is_bounded),
+                   commit_.counters.size() - totals_, totals_, commit_.unindexed.size(),
+                   2 * commit_.indexed.size(), commit_.enqueued.size(), commit_.dequeued.size(),
+                   commit_.served_groups.size(), commit_.freed_groups.size());
+  }
+
+  // In the order in which decode_committed() counts them.
+  void add_conditions() {
+    for (const JobWrite& job : commit_.jobs) {
+      call_.keys.add(keys_.job(job.id));
+      words_.add(job.id, job.user.key(), job.description.has_value(), job.lease)
+          .add(encode_adjustments(job.numbers));
+    }
+    for (const auto& [name, empty] : commit_.index_conditions) words_.add(index_prefix(name), empty);
+    for (const CounterChange& change : commit_.counters) {
+      if (change.is_bounded()) words_.add(change.in_totals, change.name, *change.ceiling - change.delta);
+    }
+  }
+
+  void add_job(const JobWrite& job) {
+    const std::size_t chunks = count_chunks(job.blobs);
+    call_.keys.add(keys_.user(job.user), keys_.log(job.user), keys_.progress(job.user));
+    words_
+        .add(outline(job.progress.has_value(), count_job_field_words(job), job.entries.size(),
+                     2 * job.attachments.size(), chunks))
+        .add(job.state ? stage_name(job.state->stage) : "", job.progress)
+        .add(keys_.user_channel(job.user), job.bookmark);
+    add_job_fields(words_, job);
+    for (const Entry& entry : job.entries) add_entry(words_, entry);
+
+    if (!job.attachments.empty()) call_.keys.add(keys_.attachments(job.id));
+    for (const auto& [name, text] : job.attachments) words_.add(name, text);
+    if (chunks > 0) call_.keys.add(keys_.expiring());
+    for (const Blob& blob : job.blobs) {
+      for (std::size_t index = 0; index < blob.chunks(); ++index)
+        words_.add(expiring_member(keys_.blobs(job.id), chunk_field(blob, index)));
+    }
+  }
+
+  void add_queue() {
+    if (commit_.enqueued.empty() && commit_.dequeued.empty() && commit_.served_groups.empty() &&
+        commit_.freed_groups.empty())
+      return;
+    call_.keys.add(keys_.queue(), keys_.groups());
+    words_.add(keys_.work_channel(), commit_.now);
+    for (const auto* places : {&commit_.enqueued, &commit_.dequeued}) {
+      for (const QueuePlace& place : *places)
+        words_.add(place.lane, encode_mark(place.entry)).add_list(Command::of(place.groups));
+    }
+    for (const std::string& group : commit_.served_groups) words_.add(group);
+    for (const std::string& group : commit_.freed_groups) words_.add(group);
+  }
+
+  const Keys& keys_;
+  const Commit& commit_;
+  const std::size_t totals_ = std::ranges::count_if(commit_.counters, &CounterChange::in_totals);
+  ScriptCall call_;
+  Command& words_ = call_.arguments;
+};
+
+}  // namespace
+
+ScriptCall encode_commit(const Keys& keys, const Commit& commit) {
+  return CommitEncoder{keys, commit}.encode();
+}
+
+Committed decode_committed(const Commit& commit, const Reply& outcome) {
+  using enum Committed::Result;
+  Committed committed;
+  for (std::size_t at = 1; at < outcome.items.size(); at += 3) {
+    committed.jobs.push_back({decode_numbers(outcome[at].text), decode_cursor(outcome[at + 1].text),
+                              decode_cursor(outcome[at + 2].text)});
+  }
+  const std::size_t failed = outcome[0].count();
+  if (failed == 0) return committed;
+
+  std::size_t condition = commit.jobs.size() + commit.index_conditions.size();
+  committed.result = failed <= commit.jobs.size() ? job_differs
+                     : failed <= condition        ? index_differs
+                                                  : over_ceiling;
+  for (const CounterChange& change : commit.counters) {
+    if (change.is_bounded() && ++condition == failed) committed.counter = change.name;
+  }
+  return committed;
+}
+
+}  // namespace weir::redis

@@ -7,6 +7,7 @@
 #include "platform/runtime/world.hpp"
 #include "store/sqlite/files.hpp"
 #include "store/sqlite/format.hpp"
+#include "store/sqlite/journal_file.hpp"
 #include "store/sqlite/sqlite_store.hpp"
 
 namespace weir {
@@ -38,6 +39,13 @@ class Draft {
   sqlite::File file_;
 };
 
+void add_to_journal(const std::filesystem::path& copy, const sqlite::JournalRows& rows) {
+  sqlite::Connection db{copy};
+  sqlite::Transaction transaction{db, "begin_writing"};
+  for (const auto& [position, row] : rows) db.run("add_journal_row_unless_there", position, row);
+  transaction.commit();
+}
+
 }  // namespace
 
 void backup_sqlite(const std::filesystem::path& database, const std::filesystem::path& target) try {
@@ -47,7 +55,10 @@ void backup_sqlite(const std::filesystem::path& database, const std::filesystem:
   if (sqlite::format_version(db) == 0) throw std::runtime_error{"the database is empty"};
 
   const Draft draft{target};
+  // First, since a row that leaves the file meanwhile is then in the database.
+  const auto rows = sqlite::JournalFile::read(database);
   db.run("copy_database", draft.path());
+  if (!rows.empty()) add_to_journal(draft.path(), rows);
   draft.publish();
 } catch (const std::runtime_error& error) {
   throw std::runtime_error{

@@ -120,6 +120,8 @@ class Connection {
   }
 
   void run_script(std::string_view script);
+  // Whether the transaction under way has the write lock.
+  [[nodiscard]] bool is_writing() const { return sqlite3_txn_state(handle(), nullptr) == SQLITE_TXN_WRITE; }
   [[nodiscard]] sqlite3* handle() const { return handle_.get(); }
 
  private:

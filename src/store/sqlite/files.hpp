@@ -17,11 +17,19 @@ class File {
   // The lock lasts as long as this object, or the process.
   [[nodiscard]] bool try_lock() const;
   void sync() const;
+  [[nodiscard]] bool try_sync_data() const;
+  // Fewer bytes where the file ends sooner.
+  [[nodiscard]] std::string read_at(std::int64_t offset, std::int64_t most) const;
+  // After a failure, a part may have been written.
+  [[nodiscard]] bool try_write_at(std::int64_t offset, std::string_view first, std::string_view second) const;
 
  private:
   std::string name_;
   int descriptor_;
 };
+
+// The database's path with a suffix. Every path to one database leads to the same.
+std::filesystem::path path_beside(const std::filesystem::path& database, std::string_view suffix);
 
 struct InUse : std::runtime_error {
   using std::runtime_error::runtime_error;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fcntl.h>
+
 #include "store/sqlite/indexes.hpp"
 #include "store/sqlite/journal_record.hpp"
 
@@ -13,6 +15,19 @@ constexpr int users_filed_at_once = 8;
 constexpr Duration early_filing_span = Journal::max_age / 4;
 
 }  // namespace
+
+void Journal::open(const std::filesystem::path& database, bool sync) {
+  // The file's rows build on what the log holds, which a server that was killed may not have synced.
+  if (sync) File{path_beside(database, "-wal"), O_RDONLY}.sync();
+  file_.emplace(database, sync);
+  const std::scoped_lock lock{mutex_};
+  must_replay_ = true;
+}
+
+void Journal::close() {
+  if (file_ && !must_replay_ && !changed_ && users_.empty()) file_->remove();
+  file_.reset();
+}
 
 void Journal::begin(Connection& db) {
   if (!must_replay_) return;
@@ -26,11 +41,14 @@ void Journal::begin(Connection& db) {
     const std::scoped_lock lock{mutex_};
     names_.clear();
   }
-  Rows rows = db.query("journal_rows");
+  JournalRows rows = file_->recover();
+  Rows in_table = db.query("journal_rows");
   std::int64_t end = 0;
-  for (std::string row; rows.next(end, row); position_ = end) {
-    position_ = end - 1;
+  for (std::string row; in_table.next(end, row);) rows[end] = std::move(row);
+  for (const auto& [position, row] : rows) {
+    position_ = position - 1;
     replay(db, row);
+    position_ = position;
   }
   const std::scoped_lock lock{mutex_};
   must_replay_ = changed_ = false;
@@ -39,11 +57,13 @@ void Journal::begin(Connection& db) {
 void Journal::replay(Connection& db, std::string_view row) {
   const std::int64_t position = position_;
   while (!row.empty()) {
-    auto [writes, commit] = take_record(row);
+    auto [basis, commit] = take_record(row);
     const JobId& id = commit.jobs.front().id;
     const auto held = by_id_.find(id);
     auto stored = held == by_id_.end() ? find_job(db, id) : held->second.row;
-    if (!stored || stored->writes != writes) continue;
+    if (!stored) continue;
+    const HeldUser* user = find(stored->user_key);
+    if (basis != RecordBasis::of(*stored, (user == nullptr ? stored->log : user->log).head)) continue;
     position_ = position;
     apply(held == by_id_.end() ? hold(std::move(*stored), commit.now) : held->second, commit);
   }
@@ -52,16 +72,24 @@ void Journal::replay(Connection& db, std::string_view row) {
 void Journal::before_commit(Connection& db) {
   if (!row_.empty()) {
     position_ += std::ssize(row_);
-    db.run("add_journal_row", position_, row_);
+    keep_within_bounds(db);
+    if (db.is_writing() || !file_->append(position_, row_, filed_through()))
+      db.run("add_journal_row", position_, row_);
     row_.clear();
-    while (!users_.empty() && std::cmp_greater(position_ - users_.front().position, max_bytes))
-      file(db, users_.begin());
   }
-  if (!filed_names_.empty()) db.run("trim_journal", users_.empty() ? position_ : users_.front().position);
+  if (!filed_names_.empty()) db.run("trim_journal", filed_through());
+}
+
+// It makes room for several rows like this one, so that a flood does not write to the tables each time.
+void Journal::keep_within_bounds(Connection& db) {
+  if (std::cmp_less_equal(position_ - filed_through(), max_bytes)) return;
+  const std::size_t wanted = max_bytes - std::min(8 * row_.size(), max_bytes / 32);
+  while (std::cmp_greater(position_ - filed_through(), wanted)) file(db, users_.begin());
 }
 
 void Journal::after_commit() {
   changed_ = false;
+  file_->release_through(filed_through());
   if (filed_names_.empty()) return;
   const std::scoped_lock lock{mutex_};
   for (const std::string& name : std::exchange(filed_names_, {})) {
@@ -84,11 +112,15 @@ Written Journal::commit(Connection& db, Sequence& sequence, Commit& commit) {
   return sqlite::commit(db, sequence, commit);
 }
 
-std::optional<Written> Journal::try_to_hold(Connection& db, Term term, Commit& commit) {
-  if (!fits_a_record(commit)) return std::nullopt;
+bool Journal::may_hold(const Commit& commit) {
+  if (!fits_a_record(commit)) return false;
   const JobWrite& write = commit.jobs.front();
-  if (line_bytes(write.entries) + (write.progress ? write.progress->size() : 0) > max_record_bytes)
-    return std::nullopt;
+  return line_bytes(write.entries) + (write.progress ? write.progress->size() : 0) <= max_record_bytes;
+}
+
+std::optional<Written> Journal::try_to_hold(Connection& db, Term term, Commit& commit) {
+  if (!may_hold(commit)) return std::nullopt;
+  const JobWrite& write = commit.jobs.front();
 
   const auto found = by_id_.find(write.id);
   HeldJob* job = found == by_id_.end() ? nullptr : &found->second;
@@ -109,10 +141,11 @@ std::optional<Written> Journal::try_to_hold(Connection& db, Term term, Commit& c
       held->counted > 0 && !commit.counters.empty() && commit.counters.front().name != held->counter;
   if (begins_epoch || has_other_counter) return std::nullopt;
 
+  const auto basis = RecordBasis::of(job->row, held->log.head);
   written.logs.push_back(apply(*job, commit));
   written.reply.jobs.front().cursor = job->row.record.cursor;
   written.reply.jobs.front().head = job->row.record.head;
-  write_record(row_, job->row, written.reply.jobs.front().numbers, commit);
+  write_record(row_, basis, job->row, written.reply.jobs.front().numbers, commit);
   if (held->line_bytes + max_record_bytes > max_entry_bytes) file(db, held);
   return written;
 }

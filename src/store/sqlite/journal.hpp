@@ -7,28 +7,37 @@
 #include <boost/unordered/unordered_map.hpp>
 
 #include "store/sqlite/jobs.hpp"
+#include "store/sqlite/journal_file.hpp"
 
 namespace weir::sqlite {
 
-// Filing a report in the tables touches five pages. So small ones are made durable together, as one row of
-// the `journal` table for each transaction, and held in memory. A user's are filed later, all at once: when
-// another kind of write concerns that user, or they have grown large or old. Until then the tables lag for
-// that user, and the writer must do their reads.
+// Filing a report in the tables touches five pages. So small ones are made durable together, as one row for
+// each transaction, and held in memory. A user's are filed later, all at once: when another kind of write
+// concerns that user, or they have grown large or old. Until then the tables lag for that user, and the
+// writer must do their reads.
 //
-// All but holds() is for the writer's thread, inside its transaction.
+// A row goes into the `journal` table if its transaction writes to the database anyway, and otherwise into
+// the JournalFile. So a transaction writes to only one of the two, and takes one sync.
+//
+// Any thread may call may_hold() and holds(). The rest is the writer's.
 class Journal {
  public:
   static constexpr std::size_t max_record_bytes = 8 * 1024;
-  // Bounds the table, the memory, and the replay after a crash.
+  // Bounds the rows, the memory, and the replay after a crash.
   static constexpr std::size_t max_bytes = 8 << 20;
   static constexpr Duration max_age = 5s;
 
-  // Around each transaction. The first, and the first after one that failed, replays the table.
+  // Once the database has been read from, and after its last transaction.
+  void open(const std::filesystem::path& database, bool sync);
+  void close();
+
+  // Around each transaction. The first, and the first after one that failed, replays the rows.
   void begin(Connection& db);
   void before_commit(Connection& db);
   void after_commit();
   void after_rollback();
 
+  [[nodiscard]] static bool may_hold(const Commit& commit);
   // Holds the commit if it can, and otherwise files it, after whatever it concerns.
   Written commit(Connection& db, Sequence& sequence, Commit& commit);
   void file(Connection& db, const User& user);
@@ -66,11 +75,16 @@ class Journal {
   HeldJob& hold(JobRow job, Time now);
   std::optional<Written> try_to_hold(Connection& db, Term term, Commit& commit);
   LogWrite apply(HeldJob& held_job, Commit& commit);
+  [[nodiscard]] std::int64_t filed_through() const {
+    return users_.empty() ? position_ : users_.front().position;
+  }
+  void keep_within_bounds(Connection& db);
   void file_early(Connection& db, Time now);
   void file_counter(Connection& db, const std::string& counter);
   void file(Connection& db, Users::iterator held);
   void add_name(std::string name);
 
+  std::optional<JournalFile> file_;
   Users users_;  // Oldest first.
   std::unordered_map<std::string, Users::iterator> by_key_;
   boost::unordered_map<JobId, HeldJob> by_id_;

@@ -1,10 +1,18 @@
 #include "store/sqlite/journal_record.hpp"
 
+#include <numeric>
+
 #include <fmt/compile.h>
 
 #include "platform/base/text.hpp"
 
 namespace weir::sqlite {
+
+RecordBasis RecordBasis::of(const JobRow& job, Cursor head) {
+  const Numbers& numbers = job.record.numbers;
+  return {job.writes, head,
+          static_cast<std::int64_t>(std::accumulate(numbers.begin(), numbers.end(), std::uint64_t{}))};
+}
 
 bool fits_a_record(const Commit& commit) {
   const bool touches_lists = !commit.index_conditions.empty() || !commit.indexed.empty() ||
@@ -23,16 +31,18 @@ bool fits_a_record(const Commit& commit) {
          std::ranges::all_of(commit.counters, is_plain_rise);
 }
 
-void write_record(std::string& row, const JobRow& job, const Numbers& before, const Commit& commit) {
+void write_record(std::string& row, const RecordBasis& basis, const JobRow& job, const Numbers& before,
+                  const Commit& commit) {
   static const Entry no_entry;
   static const CounterChange no_counter;
   const JobWrite& write = commit.jobs.front();
   const Entry& entry = write.entries.empty() ? no_entry : write.entries.front();
   const CounterChange& counter = commit.counters.empty() ? no_counter : commit.counters.front();
   const std::string_view progress = write.progress ? *write.progress : std::string_view{};
-  std::array<char, (6 + Numbers{}.size()) * 21 + 1> header;
-  char* end = fmt::format_to(header.data(), FMT_COMPILE(" {} {} {} {} {} {}"), job.writes - 1, entry.count,
-                             counter.delta, counter.name.size(), progress.size(), entry.lines.size());
+  std::array<char, (9 + Numbers{}.size()) * 21 + 1> header;
+  char* end = fmt::format_to(header.data(), FMT_COMPILE(" {} {} {} {} {} {} {} {} {}"), basis.writes,
+                             basis.head.epoch, basis.head.seq, basis.sum, entry.count, counter.delta,
+                             counter.name.size(), progress.size(), entry.lines.size());
   for (std::size_t number = 0; number < before.size(); ++number)
     end = fmt::format_to(end, FMT_COMPILE(" {}"), job.record.numbers[number] - before[number]);
   *end++ = '\n';
@@ -52,7 +62,8 @@ JournalRecord take_record(std::string_view& row) {
   JournalRecord record;
   JobWrite& write = record.commit.jobs.emplace_back();
   write.id = take_until(header, ' ');
-  record.writes = static_cast<std::uint64_t>(number());
+  const auto natural = [&] { return static_cast<std::uint64_t>(number()); };
+  record.basis = {natural(), {natural(), natural()}, number()};
   const auto count = static_cast<std::uint32_t>(number());
   const std::int64_t delta = number();
   if (std::string name = text(number()); delta != 0)

@@ -10,13 +10,40 @@
 namespace weir::contract {
 namespace {
 
+namespace fs = std::filesystem;
+
 class SqliteJournal : public testing::Test, public Harness {
  protected:
   SqliteJournal() { start(std::make_unique<sqlite::TestEngine>()); }
 
-  // A backup has the journal as it stands, so opening one is like starting after a crash.
-  void crash() {
-    std::filesystem::remove(static_cast<sqlite::TestEngine&>(*engine).backup);
+  sqlite::TestEngine& files() { return static_cast<sqlite::TestEngine&>(*engine); }
+  const fs::path& path() { return files().options.path; }
+  fs::path file_path() { return sqlite::JournalFile::path_for(path()); }
+
+  // The database's tables as they stand, without the journal's file.
+  fs::path copy_database() {
+    fs::path copy = files().folder / random_token(8);
+    sqlite::Connection{path()}.run("copy_database", copy.string());
+    return copy;
+  }
+
+  fs::path copy_file() {
+    fs::path copy = files().folder / random_token(8);
+    fs::copy_file(file_path(), copy);
+    return copy;
+  }
+
+  void start_from(const fs::path& database, const fs::path& file) {
+    close();
+    fs::rename(database, path());
+    fs::rename(file, file_path());
+    open();
+  }
+
+  void crash() { start_from(copy_database(), copy_file()); }
+
+  void restore_backup() {
+    fs::remove(files().backup);
     engine->snapshot();
     close();
     engine->roll_back();
@@ -24,7 +51,13 @@ class SqliteJournal : public testing::Test, public Harness {
   }
 
   std::size_t journal_bytes() {
-    sqlite::Connection db{static_cast<sqlite::TestEngine&>(*engine).options.path};
+    std::size_t bytes = bytes_in_table();
+    for (const auto& [position, row] : sqlite::JournalFile::read(path())) bytes += row.size();
+    return bytes;
+  }
+
+  std::size_t bytes_in_table() {
+    sqlite::Connection db{path()};
     std::size_t bytes = 0;
     sqlite::Rows rows = db.query("journal_rows");
     std::int64_t position = 0;
@@ -33,7 +66,7 @@ class SqliteJournal : public testing::Test, public Harness {
   }
 
   std::int64_t filed_entries() {
-    sqlite::Connection db{static_cast<sqlite::TestEngine&>(*engine).options.path};
+    sqlite::Connection db{path()};
     std::int64_t rows = 0;
     const auto count = [](void* total, int, char**, char**) {
       ++*static_cast<std::int64_t*>(total);
@@ -47,6 +80,18 @@ class SqliteJournal : public testing::Test, public Harness {
     Append append = append_of(job, {entry_of(job.id, line)});
     append.bytes = line.size();
     return append_report(*store, std::move(append));
+  }
+
+  template <typename First, typename Second>
+  static Task<> in_one_turn(Task<First> first, Task<Second> second) {
+    Outcome<First> one;
+    Outcome<Second> other;
+    std::vector<Task<>> both;
+    both.push_back(one.capture(std::move(first)));
+    both.push_back(other.capture(std::move(second)));
+    co_await all(std::move(both));
+    one.take();
+    other.take();
   }
 
   static std::string text_of(const Page& page) {
@@ -80,6 +125,7 @@ TEST_F(SqliteJournal, WhateverComesBetweenAppendsTheStoreShowsThemAll) {
     if (event == 0) crash();
     if (event == 1) run(store->sweep(now + sqlite::Journal::max_age - 1s));
     if (event == 2) add(new_job(job.user));
+    if (event == 3) restore_backup();
     if (event > 5) continue;
 
     ASSERT_EQ(reload(job), before) << "step " << step;
@@ -128,9 +174,90 @@ TEST_F(SqliteJournal, OneQuietUserDoesNotLetItGrow) {
     std::vector<Task<ReportVerdict>> group;
     while (group.size() < 100) group.push_back(add_line(busy, std::string(4000, 'x')));
     run(all(std::move(group)));
-    ASSERT_LE(journal_bytes(), sqlite::Journal::max_bytes);
+    ASSERT_LE(bytes_in_table(), sqlite::Journal::max_bytes);
+    ASSERT_LE(fs::file_size(file_path()), 2 * sqlite::JournalFile::half_bytes);
   }
   EXPECT_EQ(text_of(read(quiet)), "firstheld");
+}
+
+TEST_F(SqliteJournal, SmallReportsAloneWriteNothingToTheDatabase) {
+  const Job job = report(add_running(ann), "first");
+  const fs::path log = sqlite::path_beside(path(), "-wal");
+  const auto log_bytes = fs::file_size(log);
+  for (int count = 0; count < 100; ++count) run(add_line(job, "x"));
+  EXPECT_EQ(fs::file_size(log), log_bytes);
+  crash();
+  EXPECT_EQ(text_of(read(job)), "first" + std::string(100, 'x'));
+}
+
+TEST_F(SqliteJournal, RowsInTheFileAndInTheTableAreReplayedInTheirOrder) {
+  const Job job = report(add_running(ann), "first");
+  std::string written = "first";
+  for (int count = 0; count < 5; ++count) {
+    run(add_line(job, "alone"));
+    run(in_one_turn(add_line(job, "beside"), send(change_of(std::nullopt, new_job(zoe)))));
+    written += "alonebeside";
+  }
+  EXPECT_GT(bytes_in_table(), 0U);
+  EXPECT_GT(journal_bytes(), bytes_in_table());
+  crash();
+  EXPECT_EQ(text_of(read(job)), written);
+}
+
+// As after a power cut without sync, or a restore that has left the file in its place.
+TEST_F(SqliteJournal, AFileThatIsAheadOfTheDatabaseGivesNoEventAnothersId) {
+  const Job first = report(add_running(ann), "a"), second = report(add_running(ann), "b");
+  const Job elsewhere = report(add_running(zoe), "c");
+  run(store->sweep(now + 1h));
+  const fs::path older = copy_database();
+  run(add_line(first, std::string(2 * sqlite::Journal::max_record_bytes, 'x')));
+  run(add_line(second, "after what is lost"));
+  run(add_line(elsewhere, "kept"));
+
+  start_from(older, copy_file());
+  EXPECT_EQ(text_of(read(ann)), "ab");
+  EXPECT_EQ(text_of(read(zoe)), "ckept");
+}
+
+TEST_F(SqliteJournal, ARecordThatFollowsALostWriteDoesNotFitAfterAnother) {
+  const Job job = report(add_running(ann), "first"), other = report(add_running(zoe), "first");
+  run(store->sweep(now + 1h));
+  const fs::path older = copy_database();
+  const auto set_progress = [&](std::string progress) {
+    now += 1ms;
+    Append append = append_of(job, {});
+    append.progress = std::move(progress);
+    run(append_report(*store, std::move(append)));
+  };
+  const std::string too_large_to_hold(2 * sqlite::Journal::max_record_bytes, 'x');
+  run(add_line(other, "keeps the file from being released"));
+  set_progress(too_large_to_hold);
+  set_progress("lost");
+
+  start_from(older, copy_file());
+  set_progress(too_large_to_hold);
+  set_progress("acknowledged");
+  crash();
+  EXPECT_EQ(reload(job).activity.progress, "acknowledged");
+}
+
+TEST_F(SqliteJournal, AFileThatIsBehindTheDatabaseAddsNothingTwice) {
+  const Job job = report(report(add_running(ann), "first"), "held");
+  const fs::path older = copy_file();
+  run(store->sweep(now + 1h));
+  start_from(copy_database(), older);
+  EXPECT_EQ(text_of(read(report(job, "next"))), "firstheldnext");
+  crash();
+  EXPECT_EQ(text_of(read(job)), "firstheldnext");
+}
+
+TEST_F(SqliteJournal, TheFileIsTheOwnersAndGoesAtACleanStop) {
+  const Job job = report(report(add_running(ann), "first"), "held");
+  EXPECT_EQ(fs::status(file_path()).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+  close();
+  EXPECT_FALSE(fs::exists(file_path()));
+  open();
+  EXPECT_EQ(text_of(read(job)), "firstheld");
 }
 
 TEST_F(SqliteJournal, AFailedTransactionTakesBackWhatItHeldAndWhatItFiled) {

@@ -19,6 +19,7 @@ struct Work {
   std::size_t lane = 0;  // Lanes take turns, and each keeps its order.
   std::size_t bytes = 0;
   bool essential = false;
+  bool spares_tables = false;  // It is unlikely to write to them, so it need not start with their lock.
   // It runs again if its transaction is rolled back for a neighbour's fault.
   std::function<void(Connection&)> run;
   // For a write: runs once, in the order of the writes, before any caller in its group is resumed.

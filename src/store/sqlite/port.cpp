@@ -73,10 +73,13 @@ class SqlitePort final : public transfer::Port {
   void file_journal() {
     Journal journal;
     Transaction transaction{*db_, "begin_writing"};
+    journal.open(path_, true);
     journal.begin(*db_);
     while (journal.file_older(*db_, Time::max())) continue;
     journal.before_commit(*db_);
     transaction.commit();
+    journal.after_commit();
+    journal.close();
   }
 
   std::filesystem::path path_;

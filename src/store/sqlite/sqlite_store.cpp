@@ -119,6 +119,7 @@ class SqliteStore final : public Store {
         {.lane = commit.jobs.empty() ? commit.partition : lane_of(commit.jobs.front().user),
          .bytes = bytes_of(commit),
          .essential = commit.essential,
+         .spares_tables = Journal::may_hold(commit),
          .run = std::ref(run),
          .committed = std::ref(tell)});
     co_return std::move(written.reply);
@@ -292,6 +293,7 @@ class SqliteStore final : public Store {
       Connection db{options_.path};
       migrate(db);
       load_documents(db);
+      journal_.open(options_.path, options_.sync);
       journal_.begin(db);
       sequence_ = {Term{random_id()}, db.value<std::int64_t>("last_turn").value()};
       writer_.emplace(std::move(db), options_, writes_, journal_, [this] { hints_.end_group(); });
@@ -328,6 +330,7 @@ class SqliteStore final : public Store {
     open_ = false;
     readers_.clear();
     writer_.reset();
+    journal_.close();
     lock_.reset();
   }
 
@@ -340,7 +343,7 @@ class SqliteStore final : public Store {
   Task<std::invoke_result_t<Lookup, Connection&>> look(Work work, Lookup lookup, bool in_journal = false) {
     std::invoke_result_t<Lookup, Connection&> found;
     work.run = [&](Connection& db) { found = lookup(db); };
-    work.essential = in_journal;
+    work.essential = work.spares_tables = in_journal;
     if (in_journal) work.bytes = std::min(work.bytes, weight_without_bytes);
     co_await (in_journal ? writes_ : reads_).submit(std::move(work));
     co_return found;

@@ -149,10 +149,13 @@ TEST_F(SqliteStore, ALockHeldByAnotherProgramMakesWritesBusyUntilItIsGone) {
   {
     sqlite::Connection shell{path()};
     const sqlite::Transaction held{shell, "begin_writing"};
-    EXPECT_EQ(problem_of(append_report(*store, append_of(job))), "store_busy");
+    EXPECT_EQ(problem_of(append_report(*store, megabyte_for(job))), "store_busy");
     EXPECT_EQ(reload(job), job);
+    // A heartbeat needs only the journal's file.
+    EXPECT_EQ(problem_of(append_report(*store, append_of(job))), "none");
+    EXPECT_EQ(reload(job).activity.reports, job.activity.reports + 1);
   }
-  EXPECT_EQ(problem_of(append_report(*store, append_of(job))), "none");
+  EXPECT_EQ(problem_of(append_report(*store, megabyte_for(job))), "none");
 }
 
 TEST_F(SqliteStore, ALogForgetsItsOldestEpochs) {

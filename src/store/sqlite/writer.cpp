@@ -67,7 +67,9 @@ void Writer::write(Group group) {
 
   // A savepoint for each operation would cost every write a copy of its pages. Guards refuse before they
   // write, so failures are rare, and then each operation gets a transaction of its own.
-  const auto error = transact(group);
+  const bool spare_tables =
+      std::ranges::all_of(group, [](const Operation* each) { return each->work.spares_tables; });
+  const auto error = spare_tables ? transact(group, "begin_reading") : transact(group);
   if (!error) return;
   report(error);
   checkpointer_.empty_log();
@@ -84,9 +86,9 @@ void Writer::write(Group group) {
   }
 }
 
-std::exception_ptr Writer::transact(Operations operations) {
+std::exception_ptr Writer::transact(Operations operations, Query begin) {
   try {
-    Transaction transaction{db_, "begin_writing"};
+    Transaction transaction{db_, begin};
     journal_.begin(db_);
     for (const Operation* operation : operations) operation->work.run(db_);
     journal_.before_commit(db_);

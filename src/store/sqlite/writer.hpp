@@ -25,7 +25,7 @@ class Writer {
   void serve();
   void write(Group group);
   void file_journal();
-  std::exception_ptr transact(Operations operations);
+  std::exception_ptr transact(Operations operations, Query begin = "begin_writing");
   // Why only essential writes may be done now, if that is so.
   std::exception_ptr shortage();
   bool disk_is_low();

@@ -43,6 +43,9 @@ DELETE FROM entries WHERE job = :job AND last <= (
 -- name: add_journal_row
 INSERT INTO journal VALUES (:position, :records);
 
+-- name: add_journal_row_unless_there
+INSERT OR IGNORE INTO journal VALUES (:position, :records);
+
 -- name: journal_rows
 SELECT position, records FROM journal ORDER BY position;
 

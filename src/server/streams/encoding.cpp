@@ -10,11 +10,6 @@ namespace {
 constexpr const char* sse_media_type = "text/event-stream";
 constexpr const char* ndjson_media_type = "application/x-ndjson";
 
-void append_with_id(std::string& out, std::string_view id, const Event& event) {
-  id.empty() ? out.append(R"({"id":null,)") : out.append(R"({"id":")").append(id).append(R"(",)");
-  out += event.json;
-}
-
 }  // namespace
 
 Encoding encoding_for(std::string_view accept) {
@@ -30,17 +25,20 @@ net::Fields stream_headers(Encoding encoding) {
 }
 
 void append_json(std::string& out, const std::optional<Cursor>& id, const Event& event) {
-  append_with_id(out, id ? CursorText{*id}.view() : "", event);
+  open_json(out, id ? CursorText{*id}.view() : "");
+  out += event.json;
 }
 
 void append_framed(std::string& out, Encoding encoding, const std::optional<Cursor>& id, const Event& event) {
-  const CursorText text{id.value_or(Cursor{})};
-  if (encoding == Encoding::sse) {
-    if (id) out.append("id: ").append(text.view()) += '\n';
-    out.append("event: ").append(kind_of(event.head.type).name).append("\ndata: ");
+  if (encoding != Encoding::sse) {
+    append_json(out, id, event);
+    out += '\n';
+  } else if (id == event.id && !event.sse_frame.empty()) {
+    out += event.sse_frame;
+  } else {
+    open_sse_frame(out, id ? CursorText{*id}.view() : "", event.head.type);
+    out.append(event.json).append(sse_frame_end);
   }
-  append_with_id(out, id ? text.view() : "", event);
-  out += encoding == Encoding::sse ? "\n\n" : "\n";
 }
 
 void append_framed(std::string& out, Encoding encoding, std::span<const Delivered> events) {

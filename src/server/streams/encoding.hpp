@@ -8,7 +8,7 @@
 // Events on the wire. The texts may hold references: see rules/reference.hpp.
 namespace weir {
 
-enum class Encoding { sse, ndjson, page };
+enum class Encoding : std::uint8_t { sse, ndjson, page };
 inline constexpr EnumNames<Encoding, 3> encodings{{"sse", "ndjson", "page"}};
 
 Encoding encoding_for(std::string_view accept);

@@ -32,14 +32,16 @@ ProgressRef HeldProgress::finish(std::string_view job, ProgressRef last) {
   if (found == jobs_.end()) return last;
   const bool sent = last && last->version == found->second.sent_version;
   jobs_.erase(found);
+  if (jobs_.empty()) jobs_.shrink_to_fit();
   return sent ? nullptr : std::move(last);
 }
 
 void HeldProgress::keep_only(const std::vector<StoredProgress>& current) {
-  std::erase_if(jobs_, [&](const auto& entry) {
+  const auto is_idle = [&](const auto& entry) {
     return !entry.second.held &&
            std::ranges::find(current, entry.first, &StoredProgress::job) == current.end();
-  });
+  };
+  jobs_.erase(std::remove_if(jobs_.begin(), jobs_.end(), is_idle), jobs_.end());
 }
 
 std::vector<ProgressRef> HeldProgress::take_due(StreamMetrics& metrics, const Policy& policy, Instant now,

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <map>
+
+#include <boost/container/flat_map.hpp>
 
 #include "server/streams/rendering.hpp"
 #include "server/streams/stream_metrics.hpp"
@@ -42,7 +43,7 @@ class HeldProgress {
       return held ? throttle.due(held->mark, policy(held->overrides)) : std::nullopt;
     }
   };
-  std::map<JobId, OfJob, std::less<>> jobs_;
+  boost::container::flat_map<JobId, OfJob, std::less<>> jobs_;  // Half the size of a tree while it is empty.
 };
 
 }  // namespace weir

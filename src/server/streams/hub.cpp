@@ -51,7 +51,7 @@ void HintRouter::remove(const User& user, const Hub& hub) {
   if (routes.empty()) routes_.erase(found);
 }
 
-const Hub::Feed& Hub::join(const User& user, const JobId& job, Reader& reader) {
+Hub::Feed& Hub::join(const User& user, const JobId& job, Reader& reader) {
   const auto [topic, is_new] = topics_.try_emplace(user);
   if (is_new) router_.add(user, *this);
   Feed& feed = topic->second.feeds[job];

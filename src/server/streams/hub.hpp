@@ -68,9 +68,11 @@ class Hub {
       : store{store}, settings{settings}, condition{condition}, metrics{metrics}, router_{router} {}
 
   // `job` is empty for all the user's.
-  const Feed& join(const User& user, const JobId& job, Reader& reader);
+  Feed& join(const User& user, const JobId& job, Reader& reader);
   void leave(const User& user, const JobId& job, Reader& reader);
 
+  // Lets go of the feed's tail if every reader is past it.
+  void drop_what_all_have_read(Feed& feed);
   // The replica's condition has changed, which any reader may have to act on.
   void wake_all();
   // Lets go of the tails. Call it now and then, so that quiet feeds hold nothing.
@@ -96,7 +98,6 @@ class Hub {
   void distrust(const std::optional<User>& user);
   void distrust(Topic& topic);
   void extend(Feed& feed, const Change& change, const std::vector<RunRef>& runs);
-  void drop_what_all_have_read(Feed& feed);
   void trim(Feed& feed, std::size_t max_bytes);
 
   HintRouter& router_;

@@ -18,9 +18,9 @@ LiveStream::LiveStream(Hub& hub, std::unique_ptr<Reader> reader, Streams::Ticket
       reader_{std::move(reader)},
       ticket_{std::move(ticket)},
       sender_{hub, std::move(outlet), reader_->signal()},
-      life_{hub.settings.get()->streams, token_expires, steady_now()},
       pacer_{paced ? std::make_unique<Pacer>(hub, *reader_) : nullptr},
       pending_{std::move(pending)},
+      life_{hub.settings.get()->streams, token_expires, steady_now()},
       encoding_{encoding} {}
 
 Task<> LiveStream::run(std::unique_ptr<LiveStream> stream, std::string opening) {

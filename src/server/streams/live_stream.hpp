@@ -31,10 +31,10 @@ class LiveStream {
   std::unique_ptr<Reader> reader_;
   Streams::Ticket ticket_;
   Sender sender_;
-  StreamLife life_;
   StreamNotes notes_{hub_.metrics};
   std::unique_ptr<Pacer> pacer_;
   PendingWatch pending_;
+  [[no_unique_address]] StreamLife life_;  // The rest fits in its padding.
   Encoding encoding_;
   bool told_of_overload_ = false, store_down_ = false;
 };

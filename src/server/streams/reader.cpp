@@ -67,7 +67,7 @@ Task<> Reader::open() {
 
 Task<Deliveries> Reader::next(std::size_t max_events) {
   Batch batch{{}, max_events, hub_.settings.get()->limits_for(spec_.user.tenant).stream_buffer};
-  const auto lag_starts = std::exchange(lag_starts_, std::nullopt);
+  const Instant lag_starts = std::exchange(lag_starts_, not_waiting);
   const bool had_news = has_news();
   if (snapshots_) {
     co_await take_snapshots(batch);
@@ -81,8 +81,8 @@ Task<Deliveries> Reader::next(std::size_t max_events) {
     if (!done_) take_held(batch);
     first_ = false;
   }
-  if (lag_starts && had_news && !batch.events.empty()) {
-    hub_.delivered.add({1, std::ssize(batch.events), steady_now() - *lag_starts});
+  if (lag_starts != not_waiting && had_news && !batch.events.empty()) {
+    hub_.delivered.add({1, std::ssize(batch.events), steady_now() - lag_starts});
   }
   co_return std::move(batch.events);
 }
@@ -98,7 +98,7 @@ bool Reader::is_live(const Delivered& delivered) const {
 }
 
 void Reader::on_news(Instant since) {
-  if (lag_starts_ && !has_news()) lag_starts_ = std::max(*lag_starts_, since);
+  if (!has_news()) lag_starts_ = std::max(lag_starts_, since);
   news_ = true;
   signal_.notify();
 }
@@ -215,10 +215,13 @@ void Reader::take_from_tail(Batch& batch) {
     behind_ = !take_run(*run, batch);
     if (behind_) return;
   }
+  // With several readers, this check would cost each of them a pass over all.
+  if (feed_->readers.size() == 1) hub_.drop_what_all_have_read(*feed_);
 }
 
 // False if the batch filled first.
 bool Reader::take_run(const RunRef& run, Batch& batch) {
+  if (batch.events.empty()) batch.events.reserve(std::min(run->events.size(), batch.places()));
   Cursor id = run->first;
   for (const Event& event : run->events) {
     if (id.seq > position_.seq) {
@@ -249,8 +252,9 @@ void Reader::take_event(const RunRef& run, const Event& event, Cursor id, Batch&
     batch.add({id, substitute ? make_event(event.head, event.job, *substitute) : EventRef{run, &event}});
     return;
   }
-  if (resources_.size() == Store::max_user_entries) resources_.erase(resources_.begin());
-  EventRef& held = resources_[json::Object{event.data}.required_string("uri")];
+  if (!resources_) resources_ = std::make_unique<std::map<std::string, EventRef>>();
+  if (resources_->size() == Store::max_user_entries) resources_->erase(resources_->begin());
+  EventRef& held = (*resources_)[json::Object{event.data}.required_string("uri")];
   if (held) hub_.metrics.resources_conflated.add();
   if (holds_resources()) hub_.metrics.resources_held.add();
   held = EventRef{run, &event};
@@ -268,8 +272,9 @@ void Reader::take_held(Batch& batch) {
       batch.add({position_, due->event});
     }
   }
-  if (holds_resources()) return;
-  for (auto& [uri, event] : std::exchange(resources_, {})) batch.add({position_, std::move(event)});
+  if (!resources_ || holds_resources()) return;
+  for (auto& [uri, event] : *resources_) batch.add({position_, std::move(event)});
+  resources_.reset();
 }
 
 bool Reader::holds_resources() const {

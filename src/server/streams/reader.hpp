@@ -54,7 +54,7 @@ class Reader {
   [[nodiscard]] auto wait_until(Instant deadline) {
     lag_starts_ = steady_now();
     // Even with news it lets the loop turn, so that one busy reader cannot keep it from the others.
-    return signal_.wait_until(has_news() ? *lag_starts_
+    return signal_.wait_until(has_news() ? lag_starts_
                                          : std::min(deadline, std::max(progress_due(), Instant{})));
   }
   Signal& signal() { return signal_; }
@@ -79,6 +79,8 @@ class Reader {
   void on_news(Instant since = steady_now());
   void on_progress(const ProgressRef& progress, Cursor as_of);
 
+  static constexpr Instant not_waiting = Instant::max();
+
   struct Batch;
   Task<> take_snapshots(Batch& batch);
   Task<> take_from_store(Batch& batch);
@@ -95,7 +97,7 @@ class Reader {
 
   Hub& hub_;
   ReadSpec spec_;
-  const Hub::Feed* feed_ = nullptr;
+  Hub::Feed* feed_ = nullptr;
   Signal signal_;
   Cursor position_;
   std::optional<std::uint64_t> checked_in_epoch_;  // The log's newest when the position was last found sound.
@@ -103,10 +105,10 @@ class Reader {
   std::uint64_t first_head_ = UINT64_MAX;  // What the first read found: the log's head,
   Time first_progress_;                    // and the time of the newest progress.
   HeldProgress progress_;
-  std::map<std::string, EventRef> resources_;  // Held, by uri.
+  std::unique_ptr<std::map<std::string, EventRef>> resources_;  // Held, by uri. Null for none.
   std::unique_ptr<Scan> snapshots_;
   // Since when it has had news and been able to take it. Time spent on a full socket is not Weir's lag.
-  std::optional<Instant> lag_starts_;
+  Instant lag_starts_ = not_waiting;
   bool must_read_ = true;  // The feed's tail may not hold all that follows the position.
   bool news_ = true, behind_ = false, done_ = false, first_ = true;
 };

@@ -17,10 +17,18 @@ struct Event {
   std::string_view
       json;  // The event's JSON from `"type"` on; its id, which may differ by reader, goes before.
   bool is_large = false;  // It holds a reference.
+  // An event of the log has an id of its own, and `json` lies in its frame for SSE under that id.
+  Cursor id;
+  std::string_view sse_frame;
 };
 using EventRef = std::shared_ptr<const Event>;
 
 EventRef make_event(const EventHead& head, std::string_view job, std::string_view data);
+
+// What comes before an event's `json`, in a JSON text and in a frame for SSE. An empty id is none.
+void open_json(std::string& out, std::string_view id);
+void open_sse_frame(std::string& out, std::string_view id, EventType type);
+inline constexpr std::string_view sse_frame_end = "\n\n";
 
 struct RenderedProgress {
   std::uint64_t version = 0;

@@ -19,9 +19,15 @@ export function pinToServerCore(pid) {
   for (const each of withChildren([pid])) execFileSync(taskset, ["--all-tasks", "--pid", ...core, `${each}`]);
 }
 
+/** The threads' own figures are exact, but only the process's, in ticks of 10 ms, has the threads that have ended. */
+function cpuOfProcess(pid) {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(11, 13);
+  const ofLiving = sum(ofThreads(pid, "schedstat").map((line) => parseInt(line) / 1000));
+  return Math.max(ofLiving, 10_000 * (Number(user) + Number(system)));
+}
+
 /** The CPU time, user and system, that these processes and their children have used. */
-export const cpuMicroseconds = (pids) =>
-  sum(withChildren(pids).flatMap((pid) => ofThreads(pid, "schedstat").map((line) => parseInt(line) / 1000)));
+export const cpuMicroseconds = (pids) => sum(withChildren(pids).map(cpuOfProcess));
 
 /** Their proportional set size. It leaves out the kernel's socket buffers. */
 export const memoryBytes = (pids) =>

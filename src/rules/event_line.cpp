@@ -13,6 +13,9 @@ std::vector<Entry> pack(const JobId& job, std::span<const NewEvent> events) {
   std::vector<Entry> entries;
   std::size_t bytes_left = 0;
   for (const NewEvent& event : events) bytes_left += max_head_bytes + event.data.size();
+  std::array<char, max_head_bytes> fields{};
+  std::string_view written;
+  const EventHead* last = nullptr;
   for (const auto& [head, data] : events) {
     if (entries.empty() || entries.back().lines.size() + max_head_bytes + data.size() > max_entry_bytes) {
       entries.push_back({.job = job});
@@ -20,12 +23,14 @@ std::vector<Entry> pack(const JobId& job, std::span<const NewEvent> events) {
     }
     bytes_left -= max_head_bytes + data.size();
     Entry& entry = entries.back();
-    std::array<char, max_head_bytes> fields{};
-    entry.lines.append(fields.data(), fmt::format_to(fields.data(), FMT_COMPILE("{}{} {} {} {} "),
-                                                     kind_of(head.type).code, head.hidden ? "!" : "",
-                                                     head.attempt, head.time.time_since_epoch().count(),
-                                                     head.level ? log_levels[*head.level] : ""));
-    entry.lines.append(data) += '\n';
+    if (last == nullptr || *last != head) {
+      written = {fields.data(),
+                 fmt::format_to(fields.data(), FMT_COMPILE("{}{} {} {} {} "), kind_of(head.type).code,
+                                head.hidden ? "!" : "", head.attempt, head.time.time_since_epoch().count(),
+                                head.level ? log_levels[*head.level] : "")};
+    }
+    last = &head;
+    entry.lines.append(written).append(data) += '\n';
     entry.final = kind_of(head.type).final;
     ++entry.count;
   }

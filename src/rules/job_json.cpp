@@ -12,6 +12,8 @@ namespace {
 
 using json::or_null;
 
+constexpr std::size_t usual_job_bytes = 1023;
+
 std::string questions_json(const Job& job, const JobView& view) {
   std::vector<std::string> questions{view.earlier_questions.begin(), view.earlier_questions.end()};
   for (const Question& question : job.questions) questions.push_back(question_json(job.id, question));
@@ -28,7 +30,7 @@ std::string_view pending_reason(const Job& job, const JobView& view) {
 json::Writer job_json(const Job& job, const JobView& view) {
   const std::string& progress = job.activity.progress;
   const auto awaited = job.awaited();
-  json::Writer out;
+  json::Writer out{usual_job_bytes};
   out.add("id", job.id)
       .add("type", job.type)
       .add("user", job.user.name)

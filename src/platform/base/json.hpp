@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <charconv>
 #include <concepts>
 #include <cstdint>
 #include <optional>
@@ -102,15 +104,12 @@ inline std::optional<std::string_view> or_null(std::string_view text) {
 // Builds one object: json::Writer{}.add("id", id).add("input", json::Raw{input}).finish().
 class Writer {
  public:
+  Writer() = default;
+  explicit Writer(std::size_t likely_bytes) { text_.reserve(likely_bytes); }
+
   template <typename Value>
   Writer& add(std::string_view name, const Value& value) {
-    if (text_.size() > 1) {
-      text_ += ',';
-    } else {
-      text_.reserve(usual_bytes);
-    }
-    append_quoted(text_, name);
-    text_ += ':';
+    write_name(name);
     write(value);
     return *this;
   }
@@ -128,6 +127,7 @@ class Writer {
   [[nodiscard]] std::string finish() { return std::move(text_ += '}'); }
 
  private:
+  void write_name(std::string_view name);
   void write(Raw raw) { text_ += raw.text.empty() ? "null" : raw.text; }
   void write(std::string_view text) { append_quoted(text_, text); }
   void write(std::nullptr_t) { text_ += "null"; }
@@ -135,7 +135,8 @@ class Writer {
   template <std::integral Integer>
     requires(!std::same_as<Integer, bool>)
   void write(Integer number) {
-    text_ += std::to_string(number);
+    std::array<char, 24> digits;
+    text_.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr - digits.data());
   }
   void write(const char* text) { append_quoted(text_, text); }
   void write(double number);
@@ -154,8 +155,6 @@ class Writer {
     }
     text_ += ']';
   }
-
-  static constexpr std::size_t usual_bytes = 127;
 
   std::string text_ = "{";
 };

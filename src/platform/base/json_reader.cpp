@@ -36,6 +36,11 @@ class Slicer {
       : text_{without_bom(text)}, rest_{trim(text_)}, what_{what}, max_depth_{max_depth} {}
 
   std::string_view value() {
+    if (const std::size_t size = measure_short_string(); size > 0) {
+      const std::string_view value = rest_.substr(0, size);
+      rest_ = trim(rest_.substr(size));
+      return value;
+    }
     boost::json::error_code error;
     std::size_t size = measure(rest_, error);
     if (error) {
@@ -86,6 +91,17 @@ class Slicer {
   }
 
  private:
+  // Most values, and nearly all names, are a few plain letters, which cost less to check than a parser to
+  // make.
+  [[nodiscard]] std::size_t measure_short_string() const {
+    if (!rest_.starts_with('"')) return 0;
+    const std::string_view start = rest_.substr(0, 32);
+    const auto* end = std::find_if(start.begin() + 1, start.end(), [](char byte) {
+      return byte < ' ' || byte > '~' || byte == '"' || byte == '\\';
+    });
+    return end != start.end() && *end == '"' ? end + 1 - start.begin() : 0;
+  }
+
   std::size_t measure(std::string_view text, boost::json::error_code& error) const {
     boost::json::parse_options options;
     options.max_depth = max_depth_;

@@ -8,6 +8,18 @@
 #include "platform/base/utf8.hpp"
 
 namespace weir::json {
+namespace {
+
+constexpr std::size_t usual_object_bytes = 127;
+
+constexpr auto needs_care = [] {
+  std::array<bool, 256> table{};
+  for (std::size_t byte = 0; byte < table.size(); ++byte)
+    table[byte] = byte < ' ' || byte > '~' || byte == '"' || byte == '\\';
+  return table;
+}();
+
+}  // namespace
 
 void append_one_line(std::string& out, std::string_view valid) {
   static constexpr std::array<std::pair<std::string_view, std::string_view>, 5> rewrites{
@@ -43,9 +55,10 @@ std::string one_line(std::string_view valid) {
 }
 
 void append_quoted(std::string& out, std::string_view text) {
-  const auto is_plain = [](char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; };
-  if (std::ranges::all_of(text, is_plain)) {
-    out.append(1, '"').append(text) += '"';
+  bool is_plain = true;
+  for (const unsigned char byte : text) is_plain &= !needs_care[byte];
+  if (is_plain) {
+    (out += '"').append(text) += '"';
   } else {
     append_one_line(out, boost::json::serialize(boost::json::string_view{to_utf8(text)}));
   }
@@ -57,6 +70,16 @@ std::string quote(std::string_view text) {
   return quoted;
 }
 
+void Writer::write_name(std::string_view name) {
+  if (text_.size() > 1) {
+    text_ += ',';
+  } else if (text_.capacity() < usual_object_bytes) {
+    text_.reserve(usual_object_bytes);
+  }
+  append_quoted(text_, name);
+  text_ += ':';
+}
+
 void Writer::write(double number) { text_ += std::isfinite(number) ? fmt::to_string(number) : "null"; }
 
 void Writer::write(Time time) {
@@ -65,6 +88,8 @@ void Writer::write(Time time) {
   text_ += '"';
 }
 
-std::string array(std::span<const std::string> values) { return fmt::format("[{}]", fmt::join(values, ",")); }
+std::string array(std::span<const std::string> values) {
+  return values.empty() ? "[]" : fmt::format("[{}]", fmt::join(values, ","));
+}
 
 }  // namespace weir::json

@@ -39,9 +39,9 @@ Task<> submit_item(Files& files, const InboxItem& item, KeyTurns& turns) {
   const auto named = body.object("files");
   const Submitted submitted = co_await (named ? submit_with_files(files, std::move(submission), *named)
                                               : submit(files.jobs, std::move(submission)));
-  if (submitted.job.id == item.id) co_return;
+  if (submitted.job->id == item.id) co_return;
   throw Problem{409, "duplicate",
-                fmt::format("job {} already has this `{}`", submitted.job.id,
+                fmt::format("job {} already has this `{}`", submitted.job->id,
                             submitted.kind == Submitted::repeat ? "idempotency_key" : "unique_key")};
 }
 

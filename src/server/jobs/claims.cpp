@@ -27,7 +27,7 @@ void start_attempt(Transition& change, std::string worker, std::optional<IndexEn
   change.hold_permit(std::move(permit));
 }
 
-Task<std::optional<Job>> start_at_once(Jobs& jobs, std::string type, JobId id, Flow::Start commit) {
+Task<JobPtr> start_at_once(Jobs& jobs, std::string type, JobId id, Flow::Start commit) {
   co_await jobs.flow.room(type);  // It frees the permits whose time is over.
   co_return co_await jobs.flow.start(std::move(type), std::move(id), std::move(commit));
 }
@@ -83,31 +83,31 @@ Task<Claimed> Dispatcher::claim(ClaimRequest request, Signal& wake, std::functio
   co_return std::move(me.claimed);
 }
 
-Task<std::optional<Job>> Dispatcher::offer(const Job& job, StartFor start) {
+Task<JobPtr> Dispatcher::offer(const Job& job, StartFor start) {
   Instant& no_offers_until = no_offers_until_.at(job.user.hash() % no_offers_until_.size());
-  if (steady_now() < no_offers_until) co_return std::nullopt;
+  if (steady_now() < no_offers_until) co_return nullptr;
   const auto line = std::ranges::find_if(lines_, [&](const auto& each) {
     const auto type = each.first.find(job.type);
     return type != each.first.end() && type->second.contains(job.version) && idle_claimant(each.second);
   });
-  if (line == lines_.end()) co_return std::nullopt;
+  if (line == lines_.end()) co_return nullptr;
 
   Claimant& claimant = *idle_claimant(line->second);
   ++claimant.offers;
-  Outcome<std::optional<Job>> outcome;
+  Outcome<JobPtr> outcome;
   co_await outcome.capture(start(claimant.request.worker));
   --claimant.offers;
-  const std::optional<Job> started = outcome.has_failed() ? std::nullopt : outcome.take();
+  JobPtr started = outcome.has_failed() ? nullptr : outcome.take();
   if (started) {
     jobs_.just_started.remember(*started);
-    claimant.claimed.jobs.push_back(*started);
+    claimant.claimed.jobs.push_back(std::make_unique<Job>(*started));
   } else {
     // What refused this offer is likely to refuse the user's next, and each costs a commit.
     no_offers_until = steady_now() + look_unprompted_after;
     ask_for_look(line);  // Any look meanwhile has left the claimant out.
   }
   if (claimant.offers == 0) claimant.wake.notify();
-  co_return outcome.has_failed() ? outcome.take() : started;
+  co_return outcome.has_failed() ? outcome.take() : std::move(started);
 }
 
 Dispatcher::Claimant* Dispatcher::idle_claimant(const Line& line) const {
@@ -234,7 +234,7 @@ Task<bool> Dispatcher::hand_over(Job& job, Claimant& claimant) {
     });
     if (!started) co_return false;
     jobs_.just_started.remember(*started);
-    claimant.claimed.jobs.push_back(std::move(*started));
+    claimant.claimed.jobs.push_back(std::move(started));
     co_return true;
   } catch (const Problem& problem) {
     if (problem.status != 429) throw;

@@ -13,7 +13,7 @@ namespace weir {
 // Starts the job under a new lease.
 void start_attempt(Transition& change, std::string worker, std::optional<IndexEntry> permit);
 // As Flow::start(), for a job that does not come from the queue.
-Task<std::optional<Job>> start_at_once(Jobs& jobs, std::string type, JobId id, Flow::Start commit);
+Task<JobPtr> start_at_once(Jobs& jobs, std::string type, JobId id, Flow::Start commit);
 // Whether or not it is its turn.
 Task<Job> claim_by_id(Jobs& jobs, Job job, std::string worker);
 
@@ -30,7 +30,7 @@ struct ClaimRequest {
 };
 
 struct Claimed {
-  std::vector<Job> jobs;                // Now running under new leases.
+  std::vector<JobPtr> jobs;             // Now running under new leases.
   std::vector<std::string> undeclared;  // See Types::undeclared(). Only after a second's wait in vain.
 };
 
@@ -46,10 +46,10 @@ class Dispatcher {
   Task<Claimed> claim(ClaimRequest request, Signal& wake, std::function<bool()> gone);
 
   // Offers a job that is not stored yet to a claim that has found the queue empty, which spares the job a
-  // commit and the claim a look. `start` stores it as running. Gives nothing if it should be queued after
+  // commit and the claim a look. `start` stores it as running. Gives null if it should be queued after
   // all.
-  using StartFor = std::function<Task<std::optional<Job>>(const std::string& worker)>;
-  Task<std::optional<Job>> offer(const Job& job, StartFor start);
+  using StartFor = std::function<Task<JobPtr>(const std::string& worker)>;
+  Task<JobPtr> offer(const Job& job, StartFor start);
 
   // There may be work, or the replica's condition has changed.
   void nudge();

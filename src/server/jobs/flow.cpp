@@ -65,7 +65,7 @@ Task<std::optional<Time>> Flow::release_expired(const PermitPool& starts) {
   co_return next.empty() ? std::nullopt : std::optional{next.front().time};
 }
 
-Task<std::optional<Job>> Flow::start(std::string type, JobId id, Start commit) {
+Task<JobPtr> Flow::start(std::string type, JobId id, Start commit) {
   const auto [limits, paused] = co_await types_.gate(type);
   if (paused) throw held_back(type, "paused");
   const PermitPool running = pool(Limit::concurrency, type), starts = pool(Limit::rate, type);
@@ -93,7 +93,7 @@ Task<std::optional<Job>> Flow::start(std::string type, JobId id, Start commit) {
   if (start) co_await starts.release(*start);
   if (permit) co_await give_back(running, *permit);
   if (refusal) std::rethrow_exception(refusal);
-  co_return std::nullopt;
+  co_return nullptr;
 }
 
 // A permit that took longer than its margin to get would run out too soon, so it is taken again with more.

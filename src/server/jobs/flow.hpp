@@ -26,8 +26,8 @@ class Flow {
 
   // `commit` must start the job with the permit that it is given, or give nothing. Throws a 429 if the type
   // has no room.
-  using Start = std::function<Task<std::optional<Job>>(std::optional<IndexEntry> permit)>;
-  Task<std::optional<Job>> start(std::string type, JobId id, Start commit);
+  using Start = std::function<Task<JobPtr>(std::optional<IndexEntry> permit)>;
+  Task<JobPtr> start(std::string type, JobId id, Start commit);
 
   // As JobRecords::after_change.
   Task<> follow(const std::optional<Job>& before, Job& job);

@@ -93,11 +93,10 @@ Task<> Housekeeper::tend(IndexEntry mark) {
   if (job->ended() && job->children.unfinished > 0) co_return co_await jobs_.records.cancel_children(*job);
 
   if (!job->ended() && co_await is_lease_over_early(*job)) co_return;
-  if (!job->erasing) {
-    job = co_await jobs_.records.try_update(std::move(*job),
-                                            [&](Transition& change) { change.tick(working_since()); });
-  }
-  if (job && job->erasing) co_await jobs_.records.purge(*job);
+  const auto tick = [&](Transition& change) { change.tick(working_since()); };
+  const JobPtr ticked = job->erasing ? std::make_unique<Job>(std::move(*job))
+                                     : co_await jobs_.records.try_update(std::move(*job), tick);
+  if (ticked && ticked->erasing) co_await jobs_.records.purge(*ticked);
 }
 
 // A job that was running when its tool was withdrawn may since have been retried, released or parked.
@@ -114,7 +113,7 @@ Task<> Housekeeper::admit_deferred() {
   if (limit && jobs_.backlog.pending() >= *limit) co_return;
 
   std::vector<Occupancy::Place> places;
-  std::vector<Task<std::optional<Job>>> admissions;
+  std::vector<Task<JobPtr>> admissions;
   const Scan oldest{.index_name = indexes::deferred(), .limit = 4 * jobs_a_round};
   for (Job& job : co_await jobs_.records.find_all(co_await jobs_.store.scan(oldest))) {
     if (!places.emplace_back(jobs_.backlog.reserve_pending(limit))) break;

@@ -26,7 +26,7 @@ void log_change(const std::optional<Job>& before, const Job& job, std::span<cons
                 Time now) {
   const log::Level level = job.dead ? log::Level::warn : log::Level::info;
   if (!log::enabled(level)) return;
-  json::Writer fields;
+  json::Writer fields{255};
   fields.add("job", job.id)
       .add("job_type", job.type)
       .add("user", job.user.name)

@@ -23,7 +23,7 @@ Problem changing_too_often(const JobId& id) {
 }
 
 // It takes the transition's job.
-JobChange change_of(std::optional<Job> before, Transition& transition) {
+JobChange change_of(std::optional<Job>&& before, Transition& transition) {
   JobChange change{.before = std::move(before),
                    .job = transition.take_job(),
                    .sets_activity = transition.depends_on_activity(),
@@ -77,7 +77,7 @@ Task<std::size_t> drain_index(JobRecords& records, Store& store, const User& use
 
 // A job is large, so its step is made in one place and handed on by reference.
 struct JobRecords::Step {
-  Step(std::optional<Job> before, Transition transition)
+  Step(std::optional<Job>&& before, Transition&& transition)
       : change{change_of(std::move(before), transition)},
         events{transition.take_events()},
         new_children{transition.take_new_children()},
@@ -144,7 +144,7 @@ Task<Job> JobRecords::update(Job job, Steps steps) {
   throw changing_too_often(id);
 }
 
-Task<std::optional<Job>> JobRecords::try_update(Job job, const Steps& steps) {
+Task<JobPtr> JobRecords::try_update(Job job, const Steps& steps) {
   Transition transition = begin(job);
   steps(transition);
   if (transition.events().empty() && !transition.touched() && transition.job() == job)
@@ -152,12 +152,12 @@ Task<std::optional<Job>> JobRecords::try_update(Job job, const Steps& steps) {
   return store(std::make_unique<Step>(std::move(job), std::move(transition)), {});
 }
 
-Task<std::optional<Job>> JobRecords::confirm(Job job) {
+Task<JobPtr> JobRecords::confirm(Job job) {
   co_await store_.confirm(partition_of(job.user));
-  co_return job;
+  co_return std::make_unique<Job>(std::move(job));
 }
 
-Task<std::optional<Job>> JobRecords::create(Job job, Birth birth, const Steps& steps) {
+Task<JobPtr> JobRecords::create(Job job, Birth birth, const Steps& steps) {
   Transition transition = begin(std::move(job));
   steps(transition);
   return store(std::make_unique<Step>(std::nullopt, std::move(transition)), birth);
@@ -212,7 +212,7 @@ Transition JobRecords::begin(Job job) const {
   return {std::move(job), std::move(circumstances)};
 }
 
-Task<std::optional<Job>> JobRecords::store(std::unique_ptr<Step> step, Birth birth) {
+Task<JobPtr> JobRecords::store(std::unique_ptr<Step> step, Birth birth) {
   const std::optional<Job>& before = step->change.before;
   Job& job = step->change.job;
   Commit commit{.essential = is_essential(step->change) && step->new_children.empty(), .now = step->now};
@@ -243,7 +243,7 @@ Task<std::optional<Job>> JobRecords::store(std::unique_ptr<Step> step, Birth bir
   }
   if (committed.result == Committed::Result::job_differs && birth.predecessor != nullptr)
     throw changing_too_often(birth.predecessor->id);
-  if (committed.result != Committed::Result::stored) co_return std::nullopt;
+  if (committed.result != Committed::Result::stored) co_return nullptr;
 
   backlog_.count(totals);
   note(*step, birth.skips_queue);
@@ -256,7 +256,7 @@ Task<std::optional<Job>> JobRecords::store(std::unique_ptr<Step> step, Birth bir
     co_await follow_up(parents->step->change, nullptr);
   }
   co_await follow_up(step->change, parents ? &parents->parent : nullptr);
-  co_return std::move(job);
+  co_return std::make_unique<Job>(std::move(job));
 }
 
 void JobRecords::note(const Step& step, bool skipped_queue) {

@@ -11,6 +11,10 @@
 
 namespace weir {
 
+// A job takes 2 kB, and a coroutine's frame has room for each one that passes through it. So the busiest
+// paths hand one on by pointer.
+using JobPtr = std::unique_ptr<Job>;
+
 // The one way in which a job changes state: load it, take it through a Transition, commit, and start again if
 // somebody else got there first. Any loop may use it.
 class JobRecords {
@@ -41,10 +45,10 @@ class JobRecords {
   // These return the job as stored. At a limit they throw a 429.
   Task<Job> update(Job job, Steps steps);
   // These two take the steps at once, and so throw their errors before they are awaited.
-  // One try: nothing if the job has changed since it was loaded.
-  Task<std::optional<Job>> try_update(Job job, const Steps& steps);
-  // Nothing if the user already has a job with its idempotency key, or an unfinished one with its unique key.
-  Task<std::optional<Job>> create(Job job, Birth birth, const Steps& steps);
+  // One try: null if the job has changed since it was loaded.
+  Task<JobPtr> try_update(Job job, const Steps& steps);
+  // Null if the user already has a job with its idempotency key, or an unfinished one with its unique key.
+  Task<JobPtr> create(Job job, Birth birth, const Steps& steps);
 
   // Cancels the job if it has not ended, then removes all of it and of its descendants. Gives their number.
   Task<std::size_t> erase(Job job);
@@ -66,8 +70,8 @@ class JobRecords {
   struct ParentsPart;
 
   [[nodiscard]] Transition begin(Job job) const;
-  Task<std::optional<Job>> confirm(Job job);
-  Task<std::optional<Job>> store(std::unique_ptr<Step> step, Birth birth);
+  Task<JobPtr> confirm(Job job);
+  Task<JobPtr> store(std::unique_ptr<Step> step, Birth birth);
   void note(const Step& step, bool skipped_queue = false);
   void link_predecessor(Commit& commit, const Job& predecessor, const JobId& successor) const;
   Task<std::unique_ptr<ParentsPart>> tell_parent(Commit& commit, const Job& child);

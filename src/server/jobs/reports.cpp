@@ -42,7 +42,10 @@ class ReportHandler {
 
   Task<ReportReply> run() {
     if (lease_.paced_by_reader) co_await heed_readers();
-    if (!report_.is_free() || report_.bytes > max_inline_bytes) co_await heed_space();
+    if (!report_.is_free() || report_.bytes > max_inline_bytes) {
+      if (auto refusal = co_await jobs_.space.refusal(lease_.user, report_.bytes, limits_.owner_bytes))
+        co_await heed_space(std::move(*refusal));
+    }
 
     if (report_.is_ordinary()) {
       using enum ReportResult;
@@ -106,18 +109,16 @@ class ReportHandler {
   }
 
   // Finished work is never turned away: a final event is stored even past the user's share.
-  Task<> heed_space() {
-    auto refusal = co_await jobs_.space.refusal(lease_.user, report_.bytes, limits_.owner_bytes);
-    if (!refusal) co_return;
+  Task<> heed_space(Problem refusal) {
     if (report_.is_free() || ends_with_little_else()) {
       is_excess_ = !lease_.user.tenant.empty();
       co_return;
     }
     const Job job = co_await load();
     if (is_repeat(job)) co_return;
-    co_await hold(job, "The job is paused by limits.owner_bytes. " + refusal->hint);
-    refusal->retry_after = std::min(*refusal->retry_after, lease_.period / 3);
-    throw Problem{std::move(*refusal)};
+    co_await hold(job, "The job is paused by limits.owner_bytes. " + refusal.hint);
+    refusal.retry_after = std::min(*refusal.retry_after, lease_.period / 3);
+    throw Problem{std::move(refusal)};
   }
 
   [[nodiscard]] bool ends_with_little_else() const {
@@ -158,7 +159,7 @@ class ReportHandler {
     return jobs_.just_started.take(request_.job, request_.lease, jobs_.store.now());
   }
 
-  Task<std::optional<Job>> end(Job& started, const std::vector<Item>& items) {
+  Task<JobPtr> end(Job& started, const std::vector<Item>& items) {
     return jobs_.records.try_update(std::move(started), [&](Transition& change) { apply(items, change); });
   }
 

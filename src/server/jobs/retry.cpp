@@ -61,7 +61,7 @@ Task<Submitted> submit_successor(Jobs& jobs, const Job& ended, const Retry& how)
   submission.input = co_await fill_in(jobs.store, refer(ended.id, ended.input));
   Submitted submitted = co_await submit(jobs, std::move(submission));
   if (how.links_descendants && submitted.kind == Submitted::fresh && ended.children.count > 0)
-    co_await link_failed_descendants(jobs, ended.id, submitted.job.id);
+    co_await link_failed_descendants(jobs, ended.id, submitted.job->id);
   co_return submitted;
 }
 
@@ -78,14 +78,14 @@ Task<Job> successor_of(Jobs& jobs, const Job& job) {
 Task<Submitted> retry_newest(Jobs& jobs, Job job, const Retry& how) {
   using enum Retry::Repeat;
   if (how.repeat == never && !job.retried_as.empty())
-    co_return Submitted{co_await successor_of(jobs, job), Submitted::duplicate};
+    co_return Submitted{std::make_unique<Job>(co_await successor_of(jobs, job)), Submitted::duplicate};
   while (how.repeat == after_failure && !job.retried_as.empty() && job.status != Status::completed) {
     Job successor = co_await successor_of(jobs, job);
     // A repeated request gets its first reply.
     if (successor.receipt && successor.receipt->key == how.idempotency_key) break;
     if (!successor.ended() || successor.status == Status::completed) {
       co_await jobs.store.confirm(partition_of(job.user));
-      co_return Submitted{std::move(successor), Submitted::duplicate};
+      co_return Submitted{std::make_unique<Job>(std::move(successor)), Submitted::duplicate};
     }
     job = std::move(successor);
   }

@@ -151,8 +151,8 @@ bool may_skip_queue(const Submission& submission, const Room& room) {
          !flow.concurrency && !flow.rate && room.reason == PendingReason::queued && room.victims.empty();
 }
 
-Task<std::optional<Job>> create_running(Jobs& jobs, const Job& job, JobRecords::Birth birth,
-                                        const std::string& worker) try {
+Task<JobPtr> create_running(Jobs& jobs, const Job& job, JobRecords::Birth birth,
+                            const std::string& worker) try {
   birth.skips_queue = true;
   co_return co_await jobs.flow.start(job.type, job.id, [&](std::optional<IndexEntry> permit) {
     return jobs.records.create(job, birth, [&, permit](Transition& change) {
@@ -162,10 +162,10 @@ Task<std::optional<Job>> create_running(Jobs& jobs, const Job& job, JobRecords::
   });
 } catch (const Problem& problem) {
   if (problem.status != 429) throw;  // Its type has just been paused or limited.
-  co_return std::nullopt;
+  co_return nullptr;
 }
 
-Task<std::optional<Job>> create_job(Jobs& jobs, Submission& submission, std::optional<Receipt> receipt) {
+Task<JobPtr> create_job(Jobs& jobs, Submission& submission, std::optional<Receipt> receipt) {
   const auto settings = jobs.settings.get();
   const Limits& limits = settings->limits_for(submission.user.tenant);
   co_await check_fit(jobs, submission);
@@ -202,7 +202,7 @@ Task<std::optional<Job>> create_job(Jobs& jobs, Submission& submission, std::opt
   if (may_skip_queue(submission, room)) {
     const auto start = [&](const std::string& worker) { return create_running(jobs, job, birth, worker); };
     if (const auto started = co_await submission.dispatcher->offer(job, start))
-      co_return as_submitted(*started);
+      co_return std::make_unique<Job>(as_submitted(*started));
   }
 
   JobRecords::Steps inherit;
@@ -226,26 +226,26 @@ Scan scan_for_key(const User& user, std::string_view key) {
   return {.index_name = indexes::of_key(user, key), .partition = partition_of(user), .limit = 1};
 }
 
-Task<std::optional<Job>> find_by_key(Jobs& jobs, const User& user, const Receipt& receipt) {
+Task<JobPtr> find_by_key(Jobs& jobs, const User& user, const Receipt& receipt) {
   auto found = co_await jobs.records.find_all(co_await jobs.store.scan(scan_for_key(user, receipt.key)));
-  if (found.empty()) co_return std::nullopt;
+  if (found.empty()) co_return nullptr;
   if (found.front().receipt->fingerprint != receipt.fingerprint) {
     throw Problem{
         422, "idempotency_mismatch",
         fmt::format("this Idempotency-Key was used for job {}, with another body", found.front().id)};
   }
   co_await jobs.store.confirm(partition_of(user));
-  co_return std::move(found.front());
+  co_return std::make_unique<Job>(std::move(found.front()));
 }
 
-Task<std::optional<Job>> find_by_unique_key(Jobs& jobs, const Submission& submission) {
+Task<JobPtr> find_by_unique_key(Jobs& jobs, const Submission& submission) {
   const User& user = submission.user;
   const Scan scan{indexes::of_unique_key(user, submission.type->name, submission.unique_key),
                   partition_of(user)};
   auto found = co_await jobs.records.find_all(co_await jobs.store.scan(scan));
-  if (found.empty() || found.front().ended()) co_return std::nullopt;
+  if (found.empty() || found.front().ended()) co_return nullptr;
   co_await jobs.store.confirm(partition_of(user));
-  co_return std::move(found.front());
+  co_return std::make_unique<Job>(std::move(found.front()));
 }
 
 Task<Problem> cause_of_conflict(const Submission& submission) {
@@ -257,13 +257,13 @@ Task<Problem> cause_of_conflict(const Submission& submission) {
 Task<Submitted> try_then_look(Jobs& jobs, Submission& submission, const Receipt& receipt) {
   std::optional<Problem> refusal;
   try {
-    if (auto job = co_await create_job(jobs, submission, receipt)) co_return Submitted{std::move(*job)};
+    if (auto job = co_await create_job(jobs, submission, receipt)) co_return Submitted{std::move(job)};
   } catch (const Problem& problem) {
     if (problem.code == "store_unavailable") throw;
     refusal = problem;
   }
   if (auto job = co_await find_by_key(jobs, submission.user, receipt))
-    co_return Submitted{std::move(*job), Submitted::repeat};
+    co_return Submitted{std::move(job), Submitted::repeat};
   if (!refusal) refusal = co_await cause_of_conflict(submission);
   co_await FailWith{std::move(*refusal)};
 }
@@ -277,14 +277,13 @@ Task<Submitted> create_or_find(Jobs& jobs, Submission& submission) {
     co_return co_await forward_errors(try_then_look(jobs, submission, *receipt));
   // Look first, so that a repeat takes no permit and writes no blob. The commit settles a race between two.
   for (int tries = submission.unique_key.empty() ? 1 : max_unique_tries;; --tries) {
-    if (auto job = receipt ? co_await find_by_key(jobs, submission.user, *receipt) : std::nullopt)
-      co_return Submitted{std::move(*job), Submitted::repeat};
-    if (auto job =
-            submission.unique_key.empty() ? std::nullopt : co_await find_by_unique_key(jobs, submission))
-      co_return Submitted{std::move(*job), Submitted::duplicate};
+    if (auto job = receipt ? co_await find_by_key(jobs, submission.user, *receipt) : nullptr)
+      co_return Submitted{std::move(job), Submitted::repeat};
+    if (auto job = submission.unique_key.empty() ? nullptr : co_await find_by_unique_key(jobs, submission))
+      co_return Submitted{std::move(job), Submitted::duplicate};
     if (tries == 0) throw co_await cause_of_conflict(submission);
     if (auto job = co_await forward_errors(create_job(jobs, submission, receipt)))
-      co_return Submitted{std::move(*job)};
+      co_return Submitted{std::move(job)};
   }
 }
 
@@ -306,7 +305,7 @@ Task<std::optional<JobId>> find_id_by_key(Jobs& jobs, const User& user, std::str
 
 Task<Submitted> submit(Jobs& jobs, Submission submission) {
   Submitted submitted = co_await forward_errors(create_or_find(jobs, submission));
-  if (submitted.job.takes_turns) co_await jobs.flow.take_place(submitted.job);
+  if (submitted.job->takes_turns) co_await jobs.flow.take_place(*submitted.job);
   co_return submitted;
 }
 

@@ -37,7 +37,7 @@ struct Submission {
 };
 
 struct Submitted {
-  Job job;
+  JobPtr job;  // Never null.
   // Unless it is fresh, this is the job that has the idempotency key or the unique key, as it is now.
   enum Kind { fresh, repeat, duplicate } kind = fresh;
 };

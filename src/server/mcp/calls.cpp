@@ -87,7 +87,7 @@ Task<Job> start_job(Request& request, TypeRef type, std::string_view arguments, 
                         .input = json::one_line(arguments),
                         .meta = job_meta(request, *type),
                         .dispatcher = &request.endpoint.services.dispatchers.here()};
-  co_return (co_await submit(request.jobs, std::move(submission))).job;
+  co_return std::move(*(co_await submit(request.jobs, std::move(submission))).job);
 }
 
 std::optional<Time> reply_deadline(const Request& request) {

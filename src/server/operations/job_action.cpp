@@ -107,7 +107,7 @@ class BatchAction {
                                              .repeat = Retry::Repeat::never,
                                              .in_bulk = true,
                                              .links_descendants = links_descendants});
-      co_return made.job.retry_of == id ? made.job.id : JobId{};
+      co_return made.job->retry_of == id ? made.job->id : JobId{};
     } catch (const Problem&) {
       root.refusal = std::current_exception();
       throw;

@@ -36,7 +36,7 @@ Task<> run_schedule(Schedules& schedules, Call& call) {
   const KnownSchedule schedule = co_await schedules.get(std::string{call.name});
   const Submitted submitted =
       co_await schedules.run_now(schedule, std::string{call.header("Idempotency-Key").value_or("")});
-  call.audit_details.add("job", submitted.job.id);
+  call.audit_details.add("job", submitted.job->id);
   co_await reply_to_submit(call, submitted);
 }
 

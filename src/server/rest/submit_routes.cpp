@@ -15,8 +15,8 @@ namespace {
 Answer answer_to_submit(const Call& call, const Submitted& submitted) {
   // The job of a unique key is another submit's, so its lease is not this caller's.
   if (submitted.kind == Submitted::duplicate)
-    return {200, job_json(submitted.job, {call.by_user_token()}).finish()};
-  Job job = submitted.job.receipt ? as_submitted(submitted.job) : submitted.job;
+    return {200, job_json(*submitted.job, {call.by_user_token()}).finish()};
+  Job job = submitted.job->receipt ? as_submitted(*submitted.job) : *submitted.job;
   // This reply is also the claim.
   if (job.status == Status::running) job.traceparent = call.jobs.tracer.traceparent_of_attempt(job);
   json::Writer reply = job_json(job, {call.by_user_token()});
@@ -78,7 +78,7 @@ Task<> submit_job(Call& call) {
   const json::Object body = co_await call.json_body();
   const Submitted submitted = co_await forward_errors(submit_described(call, body, Sent::alone));
   if (call.header("Weir-Actor"))
-    call.audit_details.add("job", submitted.job.id).add("type", submitted.job.type);
+    call.audit_details.add("job", submitted.job->id).add("type", submitted.job->type);
   co_await reply_to_submit(call, submitted);
 }
 
@@ -111,14 +111,14 @@ Task<> retry_job(Call& call) {
       .repeat = body.boolean("again") == true ? Retry::Repeat::always : Retry::Repeat::after_failure,
       .idempotency_key = std::string{call.header("Idempotency-Key").value_or("")}};
   const Submitted submitted = co_await retry(call.jobs, job, how);
-  call.audit_details.add("resume", how.resume).add("job", submitted.job.id);
+  call.audit_details.add("resume", how.resume).add("job", submitted.job->id);
   co_await reply_to_submit(call, submitted);
 }
 
 }  // namespace
 
 Task<> reply_to_submit(Call& call, const Submitted& submitted) {
-  call.exchange.add_header("Location", "/v1/jobs/" + submitted.job.id);
+  call.exchange.add_header("Location", "/v1/jobs/" + submitted.job->id);
   auto [status, body] = answer_to_submit(call, submitted);
   return call.reply(status, std::move(body));
 }

@@ -67,7 +67,8 @@ Task<std::string> answer_claim(Call& call, ClaimRequest request, Signal& wake) {
   auto claimed = co_await call.services.dispatchers.here().claim(std::move(request), wake,
                                                                  [&] { return call.exchange.closed(); });
   std::vector<Task<json::Writer>> claims;
-  for (const Job& job : claimed.jobs) {
+  for (const JobPtr& started : claimed.jobs) {
+    const Job& job = *started;
     // Left to its lease, a job that no worker heard of would wait for nothing and lose an attempt.
     if (call.exchange.closed()) co_await release(call.jobs, job, job.lease, Transition::Work::not_begun);
     // From this a worker knows, on its own clock, a moment at which the lease had not yet begun.

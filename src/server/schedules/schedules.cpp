@@ -158,7 +158,8 @@ Task<Submitted> Schedules::run_now(const KnownSchedule& schedule, std::string id
     if (state.open && state.open->log_head)
       throw store_problem("store_busy", "a tick is just making its job");
     auto last = co_await jobs_.records.find(state.last_job);
-    if (last && !last->ended()) co_return Submitted{std::move(*last), Submitted::duplicate};
+    if (last && !last->ended())
+      co_return Submitted{std::make_unique<Job>(std::move(*last)), Submitted::duplicate};
     // So that runs which are asked for together make one job.
     if (submission.unique_key.empty()) submission.unique_key = "schedule:" + schedule.name;
   }
@@ -166,8 +167,8 @@ Task<Submitted> Schedules::run_now(const KnownSchedule& schedule, std::string id
   submission.meta = json::Writer{}.add("schedule", schedule.name).add("tick", jobs_.store.now()).finish();
   submission.idempotency_key = std::move(idempotency_key);
   Submitted submitted = co_await submit(jobs_, std::move(submission));
-  if (!submitted.job.ended())
-    co_await change_state(schedule, [&](ScheduleState& state) { state.last_job = submitted.job.id; });
+  if (!submitted.job->ended())
+    co_await change_state(schedule, [&](ScheduleState& state) { state.last_job = submitted.job->id; });
   co_return submitted;
 }
 

@@ -50,7 +50,7 @@ Task<> submit_for_tick(Jobs& jobs, const Schedule& schedule, ScheduleState& stat
   submission.idempotency_key = tick.key;
   const Submitted submitted = co_await submit(jobs, std::move(submission));
   const bool is_skipped = submitted.kind == Submitted::duplicate;
-  if (!is_skipped) state.last_job = submitted.job.id;
+  if (!is_skipped) state.last_job = submitted.job->id;
   state.close({tick.at, is_skipped ? TickOutcome::skipped : TickOutcome::submitted}, now);
 } catch (const Problem& problem) {
   if (problem.code.starts_with("store_")) throw;  // The job may have been stored all the same.

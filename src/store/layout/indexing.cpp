@@ -5,13 +5,15 @@
 namespace weir {
 namespace {
 
+constexpr std::size_t usual_keys = 8;
 constexpr std::string_view user_indexes = "u";
 constexpr std::string_view deferred_state = "deferred", dead_state = "dead",
                            undelivered_state = "undelivered", held_state = "held", version_state = "version";
 
 std::string join_key(std::string_view first, const auto&... rest) {
   std::string key{first};
-  ((key.append(1, key_separator) += rest), ...);
+  key.reserve(first.size() + (... + (1 + std::string_view{rest}.size())));
+  (((key += key_separator) += rest), ...);
   return key;
 }
 
@@ -115,6 +117,7 @@ void add_search_keys(std::vector<IndexKey>& keys, const Job& job) {
 
 std::vector<IndexKey> index_keys(const Job& job) {
   std::vector<IndexKey> found;
+  found.reserve(usual_keys);
   const auto add = [&](std::string index, Time time) { found.push_back({std::move(index), {time, job.id}}); };
   if (job.due_at) add(indexes::due(), *job.due_at);
   if (job.erasing) return found;
@@ -142,10 +145,21 @@ std::vector<IndexKey> index_keys(const Job& job) {
 }
 
 void reindex(Commit& commit, const std::optional<Job>& before, const Job& after) {
-  const auto old_keys = before ? index_keys(*before) : std::vector<IndexKey>{};
-  const auto new_keys = index_keys(after);
-  std::ranges::set_difference(new_keys, old_keys, std::back_inserter(commit.indexed));
-  std::ranges::set_difference(old_keys, new_keys, std::back_inserter(commit.unindexed));
+  auto old_keys = before ? index_keys(*before) : std::vector<IndexKey>{};
+  auto new_keys = index_keys(after);
+  if (commit.indexed.empty()) commit.indexed.reserve(new_keys.size());
+  if (commit.unindexed.empty()) commit.unindexed.reserve(old_keys.size());
+  // Both are sorted.
+  auto old_key = old_keys.begin(), new_key = new_keys.begin();
+  while (old_key != old_keys.end() && new_key != new_keys.end()) {
+    const auto order = *old_key <=> *new_key;
+    if (std::is_lt(order)) commit.unindexed.push_back(std::move(*old_key));
+    if (std::is_gt(order)) commit.indexed.push_back(std::move(*new_key));
+    old_key += std::is_lteq(order) ? 1 : 0;
+    new_key += std::is_gteq(order) ? 1 : 0;
+  }
+  std::move(old_key, old_keys.end(), std::back_inserter(commit.unindexed));
+  std::move(new_key, new_keys.end(), std::back_inserter(commit.indexed));
 }
 
 std::string counter::running_of_user(const User& user) { return join_key(running_of_users, user.key()); }
@@ -173,6 +187,7 @@ void add_count(std::vector<CounterChange>& changes, CounterChange change) {
 }
 
 void recount(std::vector<CounterChange>& changes, const std::optional<Job>& before, const Job& after) {
+  changes.reserve(usual_keys);
   add_counts(changes, after, 1);
   if (before) add_counts(changes, *before, -1);
 }

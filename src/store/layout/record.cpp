@@ -9,6 +9,7 @@ namespace {
 
 // A payload may nest as deeply as any setting allows, and lies a few levels down.
 constexpr std::size_t record_depth = json::default_depth + 8;
+constexpr std::size_t usual_text_bytes = 383;
 
 // Each type lists its fields once, for both directions. The names are part of the stored format.
 void fields(auto& visit, std::type_identity<Blob>, auto& blob) {
@@ -180,9 +181,23 @@ struct Encoder {
   template <typename T>
   void operator()(std::string_view name, const T& value) {
     if constexpr (Optional<T>) {
-      if (value) out.add(name, json::Raw{encode(*value)});
+      if (value) add(name, *value);
     } else if constexpr (List<T> || std::same_as<T, std::string> || std::same_as<T, bool>) {
-      if (value != T{}) out.add(name, json::Raw{encode(value)});
+      if (value != T{}) add(name, value);
+    } else {
+      add(name, value);
+    }
+  }
+  template <typename T>
+  void add(std::string_view name, const T& value) {
+    if constexpr (std::integral<T> || std::same_as<T, std::string>) {
+      out.add(name, value);
+    } else if constexpr (std::is_enum_v<T>) {
+      out.add(name, names_of(value)[value]);
+    } else if constexpr (std::same_as<T, Duration>) {
+      out.add(name, value.count());
+    } else if constexpr (std::same_as<T, Time>) {
+      out.add(name, value.time_since_epoch().count());
     } else {
       out.add(name, json::Raw{encode(value)});
     }
@@ -210,17 +225,9 @@ template <typename T>
 std::string encode(const T& value) {
   if constexpr (std::same_as<T, std::string>) {
     return json::quote(value);
-  } else if constexpr (std::same_as<T, bool>) {
-    return value ? "true" : "false";
-  } else if constexpr (std::is_arithmetic_v<T>) {
+  } else if constexpr (std::is_floating_point_v<T>) {
     std::array<char, 32> digits{};
     return {digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr};
-  } else if constexpr (std::is_enum_v<T>) {
-    return json::quote(names_of(value)[value]);
-  } else if constexpr (std::same_as<T, Duration>) {
-    return encode(value.count());
-  } else if constexpr (std::same_as<T, Time>) {
-    return encode(value.time_since_epoch());
   } else if constexpr (List<T>) {
     std::vector<std::string> items;
     items.reserve(value.size());
@@ -264,13 +271,13 @@ T decode(std::string_view text) {
 }  // namespace
 
 std::string encode_description(const Job& job) {
-  Encoder encoder;
+  Encoder encoder{json::Writer{usual_text_bytes}};
   description_fields(encoder, job);
   return encoder.out.finish();
 }
 
 JobState state_of(const Job& job) {
-  Encoder encoder;
+  Encoder encoder{json::Writer{usual_text_bytes}};
   state_fields(encoder, job);
   const Stage kept = job.ended() ? Stage::ended : Stage::unfinished;
   return {encoder.out.finish(), job.erasing ? Stage::erasing : kept, job.holds_slot() ? job.lease : ""};

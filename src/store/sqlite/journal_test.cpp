@@ -220,7 +220,8 @@ TEST_F(SqliteJournal, AFileThatIsAheadOfTheDatabaseGivesNoEventAnothersId) {
 }
 
 TEST_F(SqliteJournal, ARecordThatFollowsALostWriteDoesNotFitAfterAnother) {
-  const Job job = report(add_running(ann), "first"), other = report(add_running(zoe), "first");
+  const Job job = report(add_running(ann), "first");
+  const std::array others{report(add_running(bob), "first"), report(add_running(zoe), "first")};
   run(store->sweep(now + 1h));
   const fs::path older = copy_database();
   const auto set_progress = [&](std::string progress) {
@@ -230,7 +231,7 @@ TEST_F(SqliteJournal, ARecordThatFollowsALostWriteDoesNotFitAfterAnother) {
     run(append_report(*store, std::move(append)));
   };
   const std::string too_large_to_hold(2 * sqlite::Journal::max_record_bytes, 'x');
-  run(add_line(other, "keeps the file from being released"));
+  for (const Job& other : others) run(add_line(other, "keeps the file from being released"));
   set_progress(too_large_to_hold);
   set_progress("lost");
 

@@ -12,6 +12,8 @@
 namespace weir::sqlite {
 namespace {
 
+constexpr std::int64_t growth_bytes = 128 * 1024;
+
 // It comes before each row.
 struct Header {
   // Random, and new each time that the half is begun. So neither an older row nor the text of an event that
@@ -84,6 +86,7 @@ bool JournalFile::append(std::int64_t position, std::string_view row, std::int64
   Half& half = halves_[0];
   if (half.used + size > half_bytes) return false;
   if (half.used == 0) half.salt = random_id();
+  if (sync_ && half.used + size > half.allotted) allot(half, half.used + size);
 
   Header header{half.salt, position, filed, static_cast<std::uint32_t>(row.size())};
   header.checksum = header.checksum_with(row);
@@ -105,6 +108,13 @@ void JournalFile::release_through(std::int64_t position) {
     void_row_at(half.start);
     half.used = 0;
   }
+}
+
+// Syncing a file that has grown writes the file system's own records too, so it grows in few steps. A failure
+// here is left for the row's own write to meet.
+void JournalFile::allot(Half& half, std::int64_t bytes) const {
+  half.allotted = std::min(bytes + growth_bytes, half_bytes);
+  std::ignore = file_.try_write_at(half.start + bytes, std::string(half.allotted - bytes, '\0'), {});
 }
 
 void JournalFile::void_row_at(std::int64_t offset) const {

@@ -39,11 +39,13 @@ class JournalFile {
     std::int64_t start = 0, used = 0;
     std::uint64_t salt = 0;
     std::int64_t last_position = 0;
+    std::int64_t allotted = 0;  // So much of it is known to have blocks on the disk.
   };
   using Halves = std::array<Half, 2>;
   static constexpr Halves empty_halves() { return {Half{0}, Half{half_bytes}}; }
 
   static JournalRows read(const File& file, Halves& halves);
+  void allot(Half& half, std::int64_t bytes) const;
   void void_row_at(std::int64_t offset) const;
 
   std::filesystem::path path_;

@@ -56,29 +56,30 @@ TEST_F(SqliteJournalFile, AnEventThatLooksLikeARowIsNotTakenForOne) {
 }
 
 TEST_F(SqliteJournalFile, NoRowIsWrittenOverBeforeItsReleaseOrKeptLongAfter) {
-  std::mt19937 random{2291};  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same run each time.
+  std::mt19937 random{2291};           // NOLINT(cert-msc32-c,cert-msc51-cpp): the same run each time.
+  JournalFile synced{database, true};  // With sync it also writes ahead of its rows.
   JournalRows unfiled;
   std::int64_t filed = 0;
   std::size_t stored = 0, refused = 0;
   for (std::int64_t position = 1; position <= 150; ++position) {
     const std::string row(1 + random() % (2 << 20), static_cast<char>(position));
-    const bool is_stored = file.append(position, row, filed);
+    const bool is_stored = synced.append(position, row, filed);
     if (is_stored) unfiled[position] = row;
     ++(is_stored ? stored : refused);
     if (random() % 12 == 0) {
       filed = std::max<std::int64_t>(filed, position - static_cast<std::int64_t>(random() % 6));
       unfiled.erase(unfiled.begin(), unfiled.upper_bound(filed));
-      file.release_through(filed);
+      synced.release_through(filed);
     }
     if (random() % 5 != 0) continue;
-    JournalRows found = random() % 3 == 0 ? file.recover() : JournalFile::read(database);
+    JournalRows found = random() % 3 == 0 ? synced.recover() : JournalFile::read(database);
     found.erase(found.begin(), found.upper_bound(filed));
     ASSERT_TRUE(found == unfiled) << "at " << position;
   }
   EXPECT_GT(stored, 50U);
   EXPECT_GT(refused, 0U);
   EXPECT_LE(std::filesystem::file_size(JournalFile::path_for(database)), 2 * JournalFile::half_bytes);
-  file.release_through(150);
+  synced.release_through(150);
   EXPECT_TRUE(JournalFile::read(database).empty());
 }
 

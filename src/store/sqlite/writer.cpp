@@ -6,11 +6,16 @@
 
 #include "platform/log/log.hpp"
 #include "platform/runtime/world.hpp"
+#include "rules/rate.hpp"
 
 namespace weir::sqlite {
 namespace {
 
 constexpr Duration disk_check_gap = 20ms, report_gap = 10s, patience_with_failures = 200ms;
+
+// A virtual machine that syncs without a pause uses up what its host allows it, and is then stopped for
+// milliseconds. A wait of half of one, in which more writes join a sync, costs less.
+constexpr Charge one_sync{.cost = Duration{1s} / 2000, .burst = 10ms};
 
 // The default reserve has room for a log of the usual size and for copying it.
 std::uint64_t reserve_of(const std::filesystem::space_info& disk) {
@@ -42,8 +47,16 @@ void Writer::serve() {
     after_group_();
     queue_.finish(group);
     checkpointer_.keep_up();
+    if (options_.sync) pace_syncs();
   }
   file_journal();
+}
+
+void Writer::pace_syncs() {
+  const Time now{std::chrono::duration_cast<Duration>(steady_now().time_since_epoch())};
+  const Verdict verdict = charge(syncs_paid_until_, one_sync, now);
+  syncs_paid_until_ = verdict.paid_until;
+  std::this_thread::sleep_for(verdict.wait);
 }
 
 // It spares the next start a replay. A failure loses nothing.

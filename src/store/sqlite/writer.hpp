@@ -24,6 +24,7 @@ class Writer {
 
   void serve();
   void write(Group group);
+  void pace_syncs();
   void file_journal();
   std::exception_ptr transact(Operations operations, Query begin = "begin_writing");
   // Why only essential writes may be done now, if that is so.
@@ -38,6 +39,7 @@ class Writer {
   Connection db_;
   Checkpointer checkpointer_;
   Instant disk_checked_, last_report_;
+  Time syncs_paid_until_;  // By the steady clock.
   bool disk_was_low_ = false;
   std::jthread thread_;
 };

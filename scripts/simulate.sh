@@ -52,7 +52,9 @@ plant_bugs() {
   local seeds=${1:-1-100} copy=build/planted patches patch tried status=0
   mapfile -t patches < <(find "$PWD/tests/simulation/bugs" -name "${2:-*}.patch" | sort)
   ((${#patches[@]})) || { say "No bug is named $2" && return 1; }
-  mkdir -p "$copy"
+  mkdir -p "$copy"/{src,tests}
+  # The build would still find a source that has since been removed.
+  (cd "$copy" && find src tests -type f) | sort | comm -23 - <(sources . | sort) | (cd "$copy" && xargs -rd '\n' rm --)
   sources . | rsync --archive --checksum --no-times --files-from=- . "$copy"
   cd "$copy"
   export CCACHE_BASEDIR=$PWD

@@ -1,7 +1,5 @@
 #include "store/sqlite/journal_record.hpp"
 
-#include <numeric>
-
 #include <fmt/compile.h>
 
 #include "platform/base/text.hpp"
@@ -9,9 +7,9 @@
 namespace weir::sqlite {
 
 RecordBasis RecordBasis::of(const JobRow& job, Cursor head) {
-  const Numbers& numbers = job.record.numbers;
-  return {job.writes, head,
-          static_cast<std::int64_t>(std::accumulate(numbers.begin(), numbers.end(), std::uint64_t{}))};
+  std::uint64_t sum = 0;
+  for (const std::int64_t number : job.record.numbers) sum += static_cast<std::uint64_t>(number);
+  return {job.writes, head, static_cast<std::int64_t>(sum)};
 }
 
 bool fits_a_record(const Commit& commit) {

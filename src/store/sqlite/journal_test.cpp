@@ -174,7 +174,7 @@ TEST_F(SqliteJournal, OneQuietUserDoesNotLetItGrow) {
     std::vector<Task<ReportVerdict>> group;
     while (group.size() < 100) group.push_back(add_line(busy, std::string(4000, 'x')));
     run(all(std::move(group)));
-    ASSERT_LE(bytes_in_table(), sqlite::Journal::max_bytes);
+    ASSERT_LE(journal_bytes(), sqlite::Journal::max_bytes);
     ASSERT_LE(fs::file_size(file_path()), 2 * sqlite::JournalFile::half_bytes);
   }
   EXPECT_EQ(text_of(read(quiet)), "firstheld");

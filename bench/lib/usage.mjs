@@ -19,11 +19,16 @@ export function pinToServerCore(pid) {
   for (const each of withChildren([pid])) execFileSync(taskset, ["--all-tasks", "--pid", ...core, `${each}`]);
 }
 
-/** The threads' own figures are exact, but only the process's, in ticks of 10 ms, has the threads that have ended. */
+/** The process's CPU time, to a tick of 10 ms. */
+function usedMs(pid) {
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
+  return (Number(fields[11]) + Number(fields[12])) * 10;
+}
+
+/** The threads' own figures are exact, but only the process's has the threads that have ended. */
 function cpuOfProcess(pid) {
-  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(11, 13);
   const ofLiving = sum(ofThreads(pid, "schedstat").map((line) => parseInt(line) / 1000));
-  return Math.max(ofLiving, 10_000 * (Number(user) + Number(system)));
+  return Math.max(ofLiving, 1000 * usedMs(pid));
 }
 
 /** The CPU time, user and system, that these processes and their children have used. */
@@ -39,15 +44,11 @@ export const memoryBytes = (pids) =>
 
 /** Stops the process whenever it has used more than its share of a core, as a cgroup's quota would. Gives what ends that. */
 export function capCpu(pid, share) {
-  const usedMs = () => {
-    const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
-    return (Number(fields[11]) + Number(fields[12])) * 10;
-  };
   const mostCredit = 100 * share;
-  let [credit, time, used] = [0, performance.now(), usedMs()];
+  let [credit, time, used] = [0, performance.now(), usedMs(pid)];
   const timer = setInterval(() => {
     const [timeBefore, usedBefore] = [time, used];
-    [time, used] = [performance.now(), usedMs()];
+    [time, used] = [performance.now(), usedMs(pid)];
     credit = Math.min(credit + (time - timeBefore) * share - (used - usedBefore), mostCredit);
     process.kill(pid, credit < 0 ? "SIGSTOP" : "SIGCONT");
   }, 5);

@@ -93,9 +93,12 @@ Task<> Housekeeper::tend(IndexEntry mark) {
   if (job->ended() && job->children.unfinished > 0) co_return co_await jobs_.records.cancel_children(*job);
 
   if (!job->ended() && co_await is_lease_over_early(*job)) co_return;
+  if (job->erasing) {
+    co_await jobs_.records.purge(*job);
+    co_return;
+  }
   const auto tick = [&](Transition& change) { change.tick(working_since()); };
-  const JobPtr ticked = job->erasing ? std::make_unique<Job>(std::move(*job))
-                                     : co_await jobs_.records.try_update(std::move(*job), tick);
+  const JobPtr ticked = co_await jobs_.records.try_update(std::move(*job), tick);
   if (ticked && ticked->erasing) co_await jobs_.records.purge(*ticked);
 }
 

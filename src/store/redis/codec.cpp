@@ -168,10 +168,6 @@ std::string encode_mark(const IndexEntry& mark) {
   return std::string{time.data(), time.size()} + mark.job;
 }
 
-std::string index_member(const IndexKey& key) {
-  return index_prefix(key.index_name) + encode_mark(key.entry);
-}
-
 void add_index_member(Command& command, const IndexKey& key) {
   const auto time = encode_time(key.entry.time);
   command.add_joined({key.index_name, {"\0", 1}, {time.data(), time.size()}, key.entry.job});

@@ -32,7 +32,6 @@ Page decode_page(const Reply& reply);
 // An index's members sort as text: its name, a zero byte, then the entry.
 std::string index_prefix(std::string_view index_name);
 std::string encode_mark(const IndexEntry& mark);
-std::string index_member(const IndexKey& key);
 void add_index_member(Command& command, const IndexKey& key);
 Command index_members(std::span<const IndexKey> keys);
 IndexEntry decode_mark(std::string_view text);

@@ -74,7 +74,9 @@ class ImportSteps {
 
   void operator()(const transfer::IndexRow& row) {
     const Keys& keys = keys_[row.partition];
-    step(keys, "ZADD", keys.job_indexes(), 0, index_member(row.key));
+    Command scored{"0"};
+    add_index_member(scored, row.key);
+    step_with(keys, "ZADD", keys.job_indexes(), scored);
   }
 
   void operator()(const transfer::CounterRow& row) {

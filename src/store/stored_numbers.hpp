@@ -27,15 +27,18 @@ inline std::string encode_numbers(const Numbers& numbers) {
   return encoded;
 }
 
-inline Numbers decode_numbers(std::string_view encoded) {
-  std::array<double, Numbers{}.size()> stored{};
+template <std::size_t count>
+std::array<std::int64_t, count> read_numbers(std::string_view encoded) {
+  std::array<double, count> stored{};
   std::memcpy(stored.data(), encoded.data(), std::min(encoded.size(), sizeof stored));
-  Numbers numbers;
+  std::array<std::int64_t, count> numbers;
   std::ranges::transform(stored, numbers.begin(), [](double each) {
     // Damaged bytes may be any double, and the cast is defined only for some.
     return std::abs(each) < 0x1p63 ? static_cast<std::int64_t>(each) : 0;
   });
   return numbers;
 }
+
+inline Numbers decode_numbers(std::string_view encoded) { return read_numbers<Numbers{}.size()>(encoded); }
 
 }  // namespace weir

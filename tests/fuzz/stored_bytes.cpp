@@ -1,5 +1,10 @@
 #include "stored_bytes.hpp"
 
+#include <algorithm>
+#include <fstream>
+
+#include <unistd.h>
+
 #include "checks.hpp"
 #include "protocol/status/heartbeat.hpp"
 #include "rules/schedule_state.hpp"
@@ -11,8 +16,10 @@
 #include "store/postgres/snapshot.hpp"
 #include "store/redis/codec.hpp"
 #include "store/redis/commit_call.hpp"
+#include "store/redis/job_hash.hpp"
+#include "store/redis/queue_codec.hpp"
 #include "store/redis/replica_count.hpp"
-#include "store/redis/requests.hpp"
+#include "store/sqlite/journal_file.hpp"
 #include "store/sqlite/journal_record.hpp"
 #include "store/stored_numbers.hpp"
 
@@ -89,12 +96,17 @@ void redis_bytes(std::string_view input) {
   using namespace redis;
   check_codec(input, decode_entry, encode_entry);
   check_codec(input, decode_mark, encode_mark);
+  check_codec(input, decode_queue_member, encode_queue_member);
   check_codec(input, ReplicaRecord::decode, &ReplicaRecord::encode);
   if (const auto document = decode_document("key", input, fixed_now))
     require(decode_document("key", encode_document(*document), fixed_now) == document,
             "a document survives being stored");
   if (const auto change = unless_damaged(std::bind_front(decode_change, User{}), input))
     require(line_bytes(change->entries) <= input.size(), "a change is no larger than its bytes");
+  const Commit commit{.jobs = {{}}, .counters = {{"running", 1, 1}}};
+  const Committed outcome = decode_committed(commit, {redis::Reply::Kind::text, std::string{input}});
+  require((outcome.result == Committed::Result::stored) == (input.size() % committed_job_bytes == 0),
+          "only a commit that names no failed condition is stored");
 }
 
 void redis_reply(std::string_view input) {
@@ -105,12 +117,11 @@ void redis_reply(std::string_view input) {
     require(line_bytes(page->entries) <= input.size(), "a page is no larger than its bytes");
   if (const auto record = unless_damaged(decode_record, *reply))
     require(record->has_value() == !(*reply)[0].is_nil(), "a job exists if it has a description");
+  if (const auto row = unless_damaged(std::bind_front(decode_row, "job"), *reply))
+    require(row->has_value() == !(*reply)[0].is_nil(), "a job is moved if it has a description");
   if (const auto lines = unless_damaged(std::bind_front(decode_front, QueueQuery{{{"lane"}}}), *reply))
-    require(lines->size() == reply->items.size(), "no line of the queue is lost");
-  const Commit commit{.jobs = {{}}, .counters = {{"running", 1, 1}}};
-  if (const auto outcome = unless_damaged(std::bind_front(decode_committed, commit), *reply))
-    require((outcome->result == Committed::Result::stored) == ((*reply)[0].number() == 0),
-            "only a commit with no failed step is stored");
+    require(std::ranges::none_of(*lines, [](const QueueLine& line) { return line.jobs.empty(); }),
+            "every line of the queue has a job");
 }
 
 void sqlite_journal(std::string_view input) {
@@ -121,6 +132,26 @@ void sqlite_journal(std::string_view input) {
     require(input.size() < before && record->commit.jobs.size() == 1,
             "a record takes bytes, and is of one job");
   }
+}
+
+void sqlite_journal_file(std::string_view input) {
+  using namespace sqlite;
+  const auto database = std::filesystem::temp_directory_path() / ("weir-fuzz-" + std::to_string(getpid()));
+  const auto path = JournalFile::path_for(database);
+  std::ofstream{path, std::ios::binary} << input;
+  JournalFile file{database, false};
+  JournalRows rows = file.recover();
+  std::size_t bytes = 0;
+  for (const auto& [position, row] : rows) bytes += row.size();
+  require(bytes <= input.size(), "rows are no larger than their file");
+
+  const std::int64_t last = rows.empty() ? 0 : rows.rbegin()->first;
+  if (last < largest_number) {
+    rows[last + 1] = input;
+    require(file.append(last + 1, input, INT64_MIN) && JournalFile::read(database) == rows,
+            "a new row joins those that were recovered, whatever else the file holds");
+  }
+  file.remove();
 }
 
 }  // namespace weir::fuzz

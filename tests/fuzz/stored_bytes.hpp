@@ -16,5 +16,6 @@ void redis_bytes(std::string_view input);
 // As JSON, whose lists and strings stand for those of a reply.
 void redis_reply(std::string_view input);
 void sqlite_journal(std::string_view input);
+void sqlite_journal_file(std::string_view input);
 
 }  // namespace weir::fuzz

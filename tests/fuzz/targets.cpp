@@ -191,6 +191,7 @@ const std::map<std::string_view, Target>& targets() {
                                                       {"schema", json_schema},
                                                       {"settings", settings_file},
                                                       {"sqlite_journal", sqlite_journal},
+                                                      {"sqlite_journal_file", sqlite_journal_file},
                                                       {"submit", submit_body},
                                                       {"token", token},
                                                       {"traceparent", traceparent}};

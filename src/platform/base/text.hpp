@@ -10,9 +10,9 @@ namespace weir {
 
 // The whole text as a number, or nothing.
 template <typename Number>
-std::optional<Number> parse_number(std::string_view text) {
+std::optional<Number> parse_number(std::string_view text, auto... base) {
   Number number{};
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
   if (error != std::errc{} || stop != text.data() + text.size()) return std::nullopt;
   return number;
 }
@@ -23,6 +23,14 @@ inline std::string_view take_until(std::string_view& rest, char separator) {
   const std::string_view head = rest.substr(0, end);
   rest.remove_prefix(end == std::string_view::npos ? rest.size() : end + 1);
   return head;
+}
+
+// Unlike a chain of +, it allocates once.
+std::string concat(const auto&... parts) {
+  std::string text;
+  text.reserve((std::string_view{parts}.size() + ...));
+  (text.append(parts), ...);
+  return text;
 }
 
 inline std::string_view trim(std::string_view text) {

@@ -14,15 +14,13 @@ constexpr std::size_t commits_per_batch = 128, bytes_per_batch = 1 << 20;
 
 Task<Reply> Batcher::commit(const Commit& commit, const ScriptCall& call) {
   const Access access = commit.essential ? Access::essential : Access::write;
-  Waiter waiter{commit, call, {backlog_, access, call.arguments.bytes()}};
+  Waiter waiter{{call, {backlog_, access, call.arguments.bytes()}}, commit};
   if (commit.cautious) co_await router_.confirm_replicas(commit.partition);
   Line& line = lines_.at(dialer_.url.mode == Mode::cluster ? commit.partition : 0);
   line.waiters.push_back(&waiter);
   if (!line.gathering && line.senders < batches_in_flight) dialer_.tasks.start(send_batches(line));
   co_await waiter.done.wait();
-  if (waiter.error) std::rethrow_exception(waiter.error);
-  waiter.ticket.succeeded();
-  co_return std::move(waiter.outcome);
+  co_return waiter.take_answer();
 }
 
 Task<> Batcher::send_batches(Line& line) {
@@ -68,17 +66,10 @@ Task<> Batcher::send_until_answered(std::vector<Waiter*> batch) {
 }
 
 Task<> Batcher::send(std::vector<Waiter*> batch, std::shared_ptr<Signal> answered) {
-  try {
-    Request request = request_for(batch);
-    request.on_answer = [&] { answered->notify(); };
-    Reply outcomes = co_await router_.call_since(batch.front()->ticket.issued(), std::move(request));
-    for (std::size_t index = 0; index < batch.size(); ++index)
-      batch[index]->outcome = std::move(outcomes[index]);
-  } catch (...) {
-    for (Waiter* waiter : batch) waiter->error = std::current_exception();
-  }
+  Request request = request_for(batch);
+  request.on_answer = [&] { answered->notify(); };
+  co_await answer_calls(router_, std::move(request), std::move(batch));
   answered->notify();
-  for (Waiter* waiter : batch) waiter->done.notify();
 }
 
 Request Batcher::request_for(std::span<Waiter* const> batch) const {

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "store/commit.hpp"
-#include "store/redis/router.hpp"
+#include "store/redis/shared_call.hpp"
 
 namespace weir::redis {
 
@@ -18,13 +18,8 @@ class Batcher {
   Task<Reply> commit(const Commit& commit, const ScriptCall& call);
 
  private:
-  struct Waiter {
+  struct Waiter : SharedCall {
     const Commit& commit;
-    const ScriptCall& call;
-    remote::Backlog::Ticket ticket;
-    Signal done;
-    Reply outcome;
-    std::exception_ptr error;
   };
   struct Line {
     std::deque<Waiter*> waiters;

@@ -9,7 +9,8 @@
 namespace weir::redis {
 namespace {
 
-constexpr EnumNames<Page::JobState, 3> job_states{{"missing", "unfinished", "ended"}};
+constexpr std::array states_by_stage{Page::JobState::unfinished, Page::JobState::ended,
+                                     Page::JobState::missing};
 
 // Flipping the sign bit makes times before 1970 sort first.
 constexpr std::uint64_t sign_bit = 1ULL << 63;
@@ -56,43 +57,6 @@ Entry take_entry(std::string_view& rest) {
 }
 
 }  // namespace
-
-std::string_view stage_name(Stage stage) {
-  if (stage == Stage::erasing) return job_states[Page::JobState::missing];
-  return job_states[stage == Stage::ended ? Page::JobState::ended : Page::JobState::unfinished];
-}
-
-Stage stage_named(std::string_view name) {
-  if (name == stage_name(Stage::erasing)) return Stage::erasing;
-  return name == stage_name(Stage::ended) ? Stage::ended : Stage::unfinished;
-}
-
-void add_job_fields(Command& command, const JobWrite& write) {
-  if (write.description) command.add("user", write.user.key(), "description", *write.description);
-  if (const auto& state = write.state)
-    command.add("changing", state->text, "state", stage_name(state->stage), "lease", state->lease);
-}
-
-std::size_t count_job_field_words(const JobWrite& write) {
-  return (write.description ? 4 : 0) + (write.state ? 6 : 0);
-}
-
-Command load_command(const std::string& key) {
-  return Command{"HMGET",    key,       "description", "changing", "numbers",
-                 "progress", "version", "cursor",      "head",     "bookmark"};
-}
-
-std::optional<JobRecord> decode_record(Reply fields) {
-  if (fields[0].is_nil()) return std::nullopt;
-  return JobRecord{.description = std::move(fields[0].text),
-                   .state = std::move(fields[1].text),
-                   .numbers = decode_numbers(fields[2].text),
-                   .progress = std::move(fields[3].text),
-                   .progress_version = fields[4].count(),
-                   .cursor = decode_cursor(fields[5].text),
-                   .head = decode_cursor(fields[6].text),
-                   .bookmark = decode_cursor(fields[7].text)};
-}
 
 // Lua counts from 1.
 std::string encode_adjustments(std::span<const Adjustment> adjustments) {
@@ -157,7 +121,7 @@ Page decode_page(const Reply& reply) {
     page.progress.push_back({progress[index].text, take_number(value), std::string{value}});
   }
   std::ranges::sort(page.progress, {}, &StoredProgress::job);
-  if (reply.items.size() > 4) page.job = job_states.find(reply[4].text).value();
+  if (reply.items.size() > 4) page.job = states_by_stage.at(reply[4].count());
   return page;
 }
 
@@ -165,7 +129,7 @@ std::string index_prefix(std::string_view index_name) { return std::string{index
 
 std::string encode_mark(const IndexEntry& mark) {
   const auto time = encode_time(mark.time);
-  return std::string{time.data(), time.size()} + mark.job;
+  return concat(std::string_view{time.data(), time.size()}, mark.job);
 }
 
 void add_index_member(Command& command, const IndexKey& key) {
@@ -180,8 +144,8 @@ Command index_members(std::span<const IndexKey> keys) {
 }
 
 IndexEntry decode_mark(std::string_view text) {
-  const std::uint64_t ticks = std::stoull(take_bytes(text, time_digits), nullptr, 16) ^ sign_bit;
-  return {Time{Duration{static_cast<Duration::rep>(ticks)}}, JobId{text}};
+  const std::uint64_t ticks = parse_number<std::uint64_t>(text.substr(0, time_digits), 16).value() ^ sign_bit;
+  return {Time{Duration{static_cast<Duration::rep>(ticks)}}, JobId{text.substr(time_digits)}};
 }
 
 Command scan_index(const std::string& key, const Scan& scan) {

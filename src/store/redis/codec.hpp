@@ -6,15 +6,6 @@
 // Between the store's types and the text that Redis and the scripts keep.
 namespace weir::redis {
 
-// A job's hash: the fields that a write sets besides its numbers and progress, the command that reads it, and
-// the job in that command's reply.
-void add_job_fields(Command& command, const JobWrite& write);
-std::size_t count_job_field_words(const JobWrite& write);
-Command load_command(const std::string& key);
-std::optional<JobRecord> decode_record(Reply fields);
-std::string_view stage_name(Stage stage);
-Stage stage_named(std::string_view name);
-
 // As numbers.lua takes them.
 std::string encode_adjustments(std::span<const Adjustment> adjustments);
 

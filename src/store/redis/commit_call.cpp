@@ -4,14 +4,17 @@
 #include <bit>
 
 #include "store/redis/codec.hpp"
+#include "store/redis/job_hash.hpp"
+#include "store/redis/queue_codec.hpp"
+#include "store/stored_numbers.hpp"
 
 namespace weir::redis {
 namespace {
 
-// Counts, as little-endian integers of four bytes, which Lua reads in one call.
+// Little-endian integers of four bytes, which Lua reads in one call.
 auto outline(auto... counts) {
   return std::bit_cast<std::array<char, 4 * sizeof...(counts)>>(
-      std::array{static_cast<std::uint32_t>(counts)...});
+      std::array{static_cast<std::int32_t>(counts)...});
 }
 
 std::size_t count_chunks(const std::vector<Blob>& blobs) {
@@ -62,10 +65,17 @@ class CommitEncoder {
   void add_conditions() {
     for (const JobWrite& job : commit_.jobs) {
       call_.keys.add(keys_.job(job.id));
-      words_.add(job.id, job.user.key(), job.description.has_value(), job.lease)
-          .add(encode_adjustments(job.numbers));
+      if (job.description) {
+        words_.add("");
+      } else {
+        add_holder(words_, job.user, job.lease);
+      }
+      words_.add(encode_adjustments(job.numbers));
     }
-    for (const auto& [name, empty] : commit_.index_conditions) words_.add(index_prefix(name), empty);
+    for (const auto& [name, empty] : commit_.index_conditions) {
+      const std::string prefix = index_prefix(name);
+      words_.add_joined({"(", prefix}).add_joined({"(", prefix, "\xff"}).add(empty);
+    }
     for (const CounterChange& change : commit_.counters) {
       if (change.is_bounded()) words_.add(change.in_totals, change.name, *change.ceiling - change.delta);
     }
@@ -73,13 +83,18 @@ class CommitEncoder {
 
   void add_job(const JobWrite& job) {
     const std::size_t chunks = count_chunks(job.blobs);
-    call_.keys.add(keys_.user(job.user), keys_.log(job.user), keys_.progress(job.user));
-    words_
-        .add(outline(job.progress.has_value(), count_job_field_words(job), job.entries.size(),
-                     2 * job.attachments.size(), chunks))
-        .add(job.state ? stage_name(job.state->stage) : "", job.progress)
-        .add(keys_.user_channel(job.user), job.bookmark);
+    words_.add(
+        job.id,
+        outline(job.state ? static_cast<int>(job.state->stage) : -1, count_job_field_words(job),
+                job.progress.has_value(), job.entries.size(), std::ranges::any_of(job.entries, &Entry::final),
+                job.bookmark ? static_cast<int>(*job.bookmark) : -1, 2 * job.attachments.size(), chunks));
     add_job_fields(words_, job);
+    if (job.progress || (job.state && job.state->stage != Stage::unfinished))
+      call_.keys.add(keys_.progress(job.user));
+    if (job.progress || !job.entries.empty()) {
+      call_.keys.add(keys_.user(job.user), keys_.log(job.user));
+      words_.add(keys_.user_channel(job.user));
+    }
     for (const Entry& entry : job.entries) add_entry(words_, entry);
 
     if (!job.attachments.empty()) call_.keys.add(keys_.attachments(job.id));
@@ -98,8 +113,7 @@ class CommitEncoder {
     call_.keys.add(keys_.queue(), keys_.groups());
     words_.add(keys_.work_channel(), commit_.now);
     for (const auto* places : {&commit_.enqueued, &commit_.dequeued}) {
-      for (const QueuePlace& place : *places)
-        words_.add(place.lane, encode_mark(place.entry)).add_list(Command::of(place.groups));
+      for (const QueuePlace& place : *places) add_queue_place(words_, place);
     }
     for (const std::string& group : commit_.served_groups) words_.add(group);
     for (const std::string& group : commit_.freed_groups) words_.add(group);
@@ -121,13 +135,12 @@ ScriptCall encode_commit(const Keys& keys, const Commit& commit) {
 Committed decode_committed(const Commit& commit, const Reply& outcome) {
   using enum Committed::Result;
   Committed committed;
-  for (std::size_t at = 1; at < outcome.items.size(); at += 3) {
-    committed.jobs.push_back({decode_numbers(outcome[at].text), decode_cursor(outcome[at + 1].text),
-                              decode_cursor(outcome[at + 2].text)});
-  }
-  const std::size_t failed = outcome[0].count();
-  if (failed == 0) return committed;
+  std::string_view rest = outcome.text;
+  for (; rest.size() >= committed_job_bytes; rest.remove_prefix(committed_job_bytes))
+    committed.jobs.push_back(decode_committed_job(rest));
+  if (rest.empty()) return committed;
 
+  const auto failed = static_cast<std::size_t>(read_numbers<1>(rest).front());
   std::size_t condition = commit.jobs.size() + commit.index_conditions.size();
   committed.result = failed <= commit.jobs.size() ? job_differs
                      : failed <= condition        ? index_differs

@@ -9,7 +9,7 @@ constexpr std::size_t calls_per_run = 128;
 }  // namespace
 
 Task<Reply> Gatherer::call(std::size_t partition, ScriptCall call) {
-  Waiter waiter{call, {backlog_, script_.access}};
+  SharedCall waiter{call, {backlog_, script_.access}};
   if (dialer_.url.mode == Mode::cluster) {
     dialer_.tasks.start(send(partition, {&waiter}));
   } else {
@@ -18,9 +18,7 @@ Task<Reply> Gatherer::call(std::size_t partition, ScriptCall call) {
     if (waiters_.size() == calls_per_run) dialer_.tasks.start(send(0, std::exchange(waiters_, {})));
   }
   co_await waiter.done.wait();
-  if (waiter.error) std::rethrow_exception(waiter.error);
-  waiter.ticket.succeeded();
-  co_return std::move(waiter.answer);
+  co_return waiter.take_answer();
 }
 
 Task<> Gatherer::send_after_turn() {
@@ -28,19 +26,12 @@ Task<> Gatherer::send_after_turn() {
   if (!waiters_.empty()) co_await send(0, std::exchange(waiters_, {}));
 }
 
-Task<> Gatherer::send(std::size_t partition, std::vector<Waiter*> waiters) {
+Task<> Gatherer::send(std::size_t partition, std::vector<SharedCall*> waiters) {
   std::vector<const ScriptCall*> calls;
   calls.reserve(waiters.size());
-  for (const Waiter* waiter : waiters) calls.push_back(&waiter->call);
-  try {
-    Request request{partition, script_.with_calls(calls), script_.access, &script_};
-    Reply answers = co_await router_.call_since(waiters.front()->ticket.issued(), std::move(request));
-    for (std::size_t index = 0; index < waiters.size(); ++index)
-      waiters[index]->answer = std::move(answers[index]);
-  } catch (...) {
-    for (Waiter* waiter : waiters) waiter->error = std::current_exception();
-  }
-  for (Waiter* waiter : waiters) waiter->done.notify();
+  for (const SharedCall* waiter : waiters) calls.push_back(&waiter->call);
+  return answer_calls(router_, {partition, script_.with_calls(calls), script_.access, &script_},
+                      std::move(waiters));
 }
 
 }  // namespace weir::redis

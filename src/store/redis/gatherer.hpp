@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/redis/router.hpp"
+#include "store/redis/shared_call.hpp"
 
 namespace weir::redis {
 
@@ -16,22 +16,14 @@ class Gatherer {
   Task<Reply> call(std::size_t partition, ScriptCall call);
 
  private:
-  struct Waiter {
-    const ScriptCall& call;
-    remote::Backlog::Ticket ticket;
-    Signal done;
-    Reply answer;
-    std::exception_ptr error;
-  };
-
   Task<> send_after_turn();
-  Task<> send(std::size_t partition, std::vector<Waiter*> waiters);
+  Task<> send(std::size_t partition, std::vector<SharedCall*> waiters);
 
   const Script& script_;
   Router& router_;
   remote::Backlog& backlog_;
   Dialer& dialer_;
-  std::vector<Waiter*> waiters_;
+  std::vector<SharedCall*> waiters_;
 };
 
 }  // namespace weir::redis

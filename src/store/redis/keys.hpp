@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "platform/base/text.hpp"
 #include "rules/user.hpp"
 
 namespace weir::redis {
@@ -24,38 +25,48 @@ class Keys {
   // How every key begins.
   [[nodiscard]] const std::string& stem() const { return stem_; }
 
-  [[nodiscard]] std::string format() const { return stem_ + "format"; }
-  [[nodiscard]] std::string check() const { return stem_ + "check"; }
-  [[nodiscard]] std::string replicas() const { return stem_ + "replicas"; }
-  [[nodiscard]] std::string job_indexes() const { return stem_ + "shelves"; }
-  [[nodiscard]] std::string queue() const { return stem_ + "lanes"; }
-  [[nodiscard]] std::string groups() const { return stem_ + "groups"; }
-  [[nodiscard]] std::string format_1_queue() const { return stem_ + "queue"; }
-  [[nodiscard]] std::string never() const { return stem_ + "never"; }
-  [[nodiscard]] std::string counters() const { return stem_ + "counters"; }
-  [[nodiscard]] std::string totals() const { return stem_ + "census"; }
-  [[nodiscard]] std::string expiring() const { return stem_ + "expiring"; }
+  [[nodiscard]] std::string format() const { return concat(stem_, "format"); }
+  [[nodiscard]] std::string check() const { return concat(stem_, "check"); }
+  [[nodiscard]] std::string replicas() const { return concat(stem_, "replicas"); }
+  [[nodiscard]] std::string job_indexes() const { return concat(stem_, "shelves"); }
+  [[nodiscard]] std::string queue() const { return concat(stem_, "lanes"); }
+  [[nodiscard]] std::string groups() const { return concat(stem_, "groups"); }
+  [[nodiscard]] std::string format_1_queue() const { return concat(stem_, "queue"); }
+  [[nodiscard]] std::string never() const { return concat(stem_, "never"); }
+  [[nodiscard]] std::string counters() const { return concat(stem_, "counters"); }
+  [[nodiscard]] std::string totals() const { return concat(stem_, "census"); }
+  [[nodiscard]] std::string expiring() const { return concat(stem_, "expiring"); }
 
-  [[nodiscard]] std::string job(const JobId& id) const { return stem_ + id; }
-  [[nodiscard]] std::string attachments(const JobId& id) const { return stem_ + "attachments:" + id; }
-  [[nodiscard]] std::string blobs(const JobId& id) const { return stem_ + "blobs:" + id; }
+  [[nodiscard]] std::string job(const JobId& id) const { return concat(stem_, id); }
+  [[nodiscard]] std::string attachments(const JobId& id) const { return concat(stem_, "attachments:", id); }
+  [[nodiscard]] std::string blobs(const JobId& id) const { return concat(stem_, "blobs:", id); }
 
-  [[nodiscard]] std::string user(const User& user) const { return stem_ + "user:" + user.key(); }
-  [[nodiscard]] std::string log(const User& user) const { return stem_ + "log:" + user.key(); }
-  [[nodiscard]] std::string progress(const User& user) const { return stem_ + "progress:" + user.key(); }
-  [[nodiscard]] std::string announced(const User& user) const { return stem_ + "announced:" + user.key(); }
+  [[nodiscard]] std::string user(const User& user) const { return of_user(stem_, "user:", user); }
+  [[nodiscard]] std::string log(const User& user) const { return of_user(stem_, "log:", user); }
+  [[nodiscard]] std::string progress(const User& user) const { return of_user(stem_, "progress:", user); }
+  [[nodiscard]] std::string announced(const User& user) const { return of_user(stem_, "announced:", user); }
 
-  [[nodiscard]] std::string documents(const std::string& name) const { return stem_ + "documents:" + name; }
-  [[nodiscard]] std::string presence_set(const std::string& name) const { return stem_ + "board:" + name; }
-  [[nodiscard]] std::string lone_number(const std::string& name) const { return stem_ + "rate:" + name; }
+  [[nodiscard]] std::string documents(const std::string& name) const {
+    return concat(stem_, "documents:", name);
+  }
+  [[nodiscard]] std::string presence_set(const std::string& name) const {
+    return concat(stem_, "board:", name);
+  }
+  [[nodiscard]] std::string lone_number(const std::string& name) const {
+    return concat(stem_, "rate:", name);
+  }
 
   [[nodiscard]] std::string user_channel(const User& user) const {
-    return channel_stem_ + "user:" + user.key();
+    return of_user(channel_stem_, "user:", user);
   }
-  [[nodiscard]] std::string work_channel() const { return channel_stem_ + "work"; }
-  [[nodiscard]] std::string broadcast_channel() const { return channel_stem_ + "broadcast"; }
+  [[nodiscard]] std::string work_channel() const { return concat(channel_stem_, "work"); }
+  [[nodiscard]] std::string broadcast_channel() const { return concat(channel_stem_, "broadcast"); }
 
  private:
+  static std::string of_user(std::string_view stem, std::string_view kind, const User& user) {
+    return concat(stem, kind, user.tenant, std::string_view{&key_separator, 1}, user.name);
+  }
+
   std::size_t partition_, slot_;
   std::string stem_, channel_stem_;
 };

@@ -1,7 +1,8 @@
 #include "store/redis/port_reading.hpp"
 
 #include "store/redis/codec.hpp"
-#include "store/redis/port_writing.hpp"
+#include "store/redis/job_hash.hpp"
+#include "store/redis/queue_codec.hpp"
 
 namespace weir::redis {
 namespace {
@@ -66,16 +67,10 @@ Plan plan_logs(const Key& key) {
 Plan plan_jobs(const Key& key) {
   const JobId id = key.after(key.keys->stem()).value();
   if (!partition_of_job(id)) return std::nullopt;
-  return KeyReading{
-      key.keys, load_command(key.text).add("user", "state", "lease"), [id](Reply& fields, RowList& rows) {
-        const auto own = std::span{fields.items}.last<3>();
-        transfer::JobRow job{User::from_key(own[0].text), id, stage_named(own[1].text), own[2].text};
-        if (auto record = decode_record(std::move(fields))) {
-          job.record = std::move(*record);
-          rows.emplace_back(std::move(job));
-        }
-        return std::nullopt;
-      }};
+  return KeyReading{key.keys, load_row_command(key.text), [id](Reply& fields, RowList& rows) {
+                      if (auto job = decode_row(id, std::move(fields))) rows.emplace_back(std::move(*job));
+                      return std::nullopt;
+                    }};
 }
 
 KeyReading entries_reading(const Key& key, const User& user) {
@@ -95,19 +90,13 @@ KeyReading entries_reading(const Key& key, const User& user) {
           }};
 }
 
-transfer::QueueRow queue_row(std::size_t partition, std::string_view member) {
-  transfer::QueueRow row{.partition = partition, .path = std::string{take_until(member, '\0')}};
-  row.is_job = member.starts_with('j');
-  member.remove_prefix(1);
-  if (row.is_job) {
-    IndexEntry entry = decode_mark(member);
-    row.position = entry.time.time_since_epoch().count();
-    row.name = std::move(entry.job);
-  } else {
-    row.position = parse_number<std::int64_t>(member.substr(0, turn_digits)).value();
-    row.name = member.substr(turn_digits);
-  }
-  return row;
+transfer::QueueRow queue_row(std::size_t partition, std::string_view text) {
+  auto [path, member] = decode_queue_member(text);
+  return {.partition = partition,
+          .path = std::move(path),
+          .position = member.position,
+          .name = std::move(member.name),
+          .is_job = member.is_job};
 }
 
 // The keys that are left out hold what these imply, or nothing that is moved.

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include "store/redis/codec.hpp"
-#include "store/stored_numbers.hpp"
+#include "store/redis/job_hash.hpp"
+#include "store/redis/queue_codec.hpp"
 
 namespace weir::redis {
 namespace {
@@ -25,17 +26,7 @@ class ImportSteps {
   void operator()(const transfer::JobRow& row) {
     const Keys& keys = keys_.of(row.user);
     const JobRecord& record = row.record;
-    Command fields;
-    add_job_fields(fields, {.user = row.user,
-                            .description = record.description,
-                            .state = {{record.state, row.stage, row.lease}}});
-    fields.add("numbers", encode_numbers(record.numbers));
-    fields.add("progress", record.progress, "version", record.progress_version);
-    for (const auto& [name, cursor] :
-         {std::pair{"cursor", record.cursor}, {"head", record.head}, {"bookmark", record.bookmark}}) {
-      if (cursor != Cursor{}) fields.add(name, fmt::format("{} {}", cursor.epoch, cursor.seq));
-    }
-    step_with(keys, "HSET", keys.job(row.id), fields);
+    step_with(keys, "HSET", keys.job(row.id), job_fields(row, 0));
     if (row.stage == Stage::unfinished && !record.progress.empty()) {
       step(keys, "HSET", keys.progress(row.user), row.id,
            fmt::format("{} {}", record.progress_version, record.progress));
@@ -86,13 +77,10 @@ class ImportSteps {
 
   void operator()(const transfer::QueueRow& row) {
     const Keys& keys = keys_[row.partition];
-    const std::string under = row.path + '\0';
-    if (row.is_job)
-      return step(keys, "ZADD", keys.queue(), 0,
-                  under + 'j' + encode_mark({as_time(row.position), row.name}));
-    const std::string turn = fmt::format("{:0{}}", row.position, turn_digits);
-    step(keys, "ZADD", keys.queue(), 0, under + 'g' + turn + row.name);
-    step(keys, "place_group", keys.groups(), row.name, turn, row.path);
+    step(keys, "ZADD", keys.queue(), 0,
+         encode_queue_member({row.path, {row.position, row.name, row.is_job}}));
+    if (row.is_job) return;
+    step(keys, "place_group", keys.groups(), row.name, encode_turn(row.position), row.path);
     step(keys, "pass_turn", keys.counters(), row.position);
   }
 

@@ -5,10 +5,6 @@
 
 namespace weir::redis {
 
-// As in requeue.lua.
-inline constexpr std::size_t turn_digits = 16;
-inline constexpr std::string_view last_turn_field = "#turn";
-
 // Port::write(), as one call of import.lua for each partition that the rows concern.
 std::vector<Request> import_requests(const KeySpace& keys, std::span<const transfer::Row> rows);
 

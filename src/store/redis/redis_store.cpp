@@ -8,6 +8,7 @@
 #include "store/layout/indexing.hpp"
 #include "store/redis/codec.hpp"
 #include "store/redis/commit_call.hpp"
+#include "store/redis/job_hash.hpp"
 #include "store/redis/link.hpp"
 #include "store/redis/requests.hpp"
 

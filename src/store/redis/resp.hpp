@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <concepts>
 #include <memory>
 #include <optional>
 #include <vector>
+
+#include <boost/container/vector.hpp>
 
 #include "platform/base/text.hpp"
 #include "platform/base/time.hpp"
@@ -39,7 +42,7 @@ class Command {
   // The first word must be of the same size.
   template <std::size_t size>
   void replace_first(const std::array<char, size>& word) {
-    encoded_.replace(encoded_.find('\n') + 1, size, word.data(), size);
+    std::ranges::copy(word, std::ranges::find(encoded_, '\n') + 1);
   }
 
   [[nodiscard]] std::size_t words() const { return count_; }
@@ -49,7 +52,9 @@ class Command {
   void write_to(std::string& out) const;
 
  private:
-  void put(std::string_view word) { add_joined({word}); }
+  // Adds a word of this size, and gives the place for its bytes.
+  char* open_word(std::size_t size);
+  void put(std::string_view word) { std::ranges::copy(word, open_word(word.size())); }
   template <std::size_t size>
   void put(const std::array<char, size>& bytes) {
     put(std::string_view{bytes.data(), size});
@@ -65,7 +70,7 @@ class Command {
     value ? put(*value) : put("");
   }
 
-  std::string encoded_;
+  boost::container::vector<char> encoded_;  // Unlike a string, it can grow without being filled.
   std::size_t count_ = 0;
 };
 

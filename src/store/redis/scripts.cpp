@@ -42,14 +42,14 @@ Command Script::with_calls(std::span<const ScriptCall* const> calls) const {
 }
 
 Scripts::Scripts()
-    : commit{lua::numbers_lua, lua::log_lua, lua::queue_lua, lua::requeue_lua, lua::commit_lua},
+    : commit{lua::numbers_lua, lua::job_lua, lua::log_lua, lua::queue_lua, lua::requeue_lua, lua::commit_lua},
       put{lua::field_lua, lua::put_lua},
       add{lua::add_lua},
       announce{Access::write, {lua::log_lua, lua::announce_lua}},
       read_user{Access::read, {lua::page_lua, lua::read_user_lua}},
-      read_job{Access::read, {lua::page_lua, lua::read_job_lua}},
+      read_job{Access::read, {lua::job_lua, lua::page_lua, lua::read_job_lua}},
       front{Access::read, {lua::queue_lua, lua::front_lua, lua::gathered_lua}},
-      purge{Access::essential, {lua::purge_lua}},
+      purge{Access::essential, {lua::job_lua, lua::purge_lua}},
       purge_announcements{Access::essential, {lua::purge_announcements_lua}},
       erase{Access::essential, {lua::field_lua, lua::erase_lua}},
       presence{Access::essential, {lua::field_lua, lua::presence_lua}},
@@ -59,7 +59,7 @@ Scripts::Scripts()
       check{Access::essential, {lua::check_lua}},
       remember{Access::essential, {lua::remember_lua}},
       migrate{Access::essential, {lua::queue_lua, lua::requeue_lua, lua::migrate_lua}},
-      import{Access::write, {lua::queue_lua, lua::requeue_lua, lua::import_lua}} {}
+      import{Access::write, {lua::job_lua, lua::import_lua}} {}
 
 std::vector<const Script*> Scripts::all() const {
   std::vector every{&announce, &read_user, &read_job, &front, &purge, &purge_announcements,

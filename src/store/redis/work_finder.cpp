@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "platform/runtime/world.hpp"
-#include "store/redis/requests.hpp"
+#include "store/redis/queue_codec.hpp"
 
 namespace weir::redis {
 namespace {

@@ -1,114 +1,93 @@
 -- Records::commit, for a batch. Each commit begins with its outline, which counts its parts. Its conditions follow,
 -- and then its changes, as commit_call.cpp writes them.
 --
--- Returns for each commit the number of the condition that failed, or 0; then each job's numbers as they were found,
--- and its cursor and head.
+-- Returns a string for each commit. It has each job's numbers as they were found, and its cursor and head. If a
+-- condition failed, the number of that one follows.
 
-local numbers_layout, blank_numbers = '<dddddddddddd', string.rep('\0', 12 * 8)
-local no_job = {}
-local deltas, work_channels = {}, {} -- These wait for the end of the batch.
+local blank_header = string.rep('\0', filed_at * 8)
+local work_channels = {} -- They are told at the end of the batch.
+local stored_headers, headers = {}, {} -- Of the jobs of the commit in hand.
 
--- Nothing if the job is not as the commit requires.
-local function find_job(outcome)
-  local key = take_keys(1)
-  local id, user, is_new, lease, adjustments = take(5)
-  local stored = no_job
-  if is_new == '1' then
-    if call('EXISTS', key) == 1 then return end
+local function job_is_as_required(number, key)
+  local holder, adjustments = take(2)
+  local stored
+  if holder == '' then
+    stored = call('EXISTS', key) == 0 and blank_header
   else
-    stored = call('HMGET', key, 'user', 'lease', 'numbers', 'state', 'entries', 'progress', 'version', 'cursor', 'head')
-    if stored[1] ~= user or (lease ~= '' and stored[2] ~= lease) then return end
+    stored = header_held_by(key, holder)
   end
-
-  local at, packed = #outcome + 1, stored[3] or blank_numbers
-  outcome[at], outcome[at + 1], outcome[at + 2] = packed, stored[8] or '', stored[9] or ''
-  local numbers = { unpack_struct(numbers_layout, packed) }
-  return adjust(numbers, adjustments) and {
-    key = key, id = id, at = at, numbers = numbers, stage = stored[4], entries = tonumber(stored[5]) or 0,
-    progress = stored[6] or '', version = stored[7] or '0',
-  }
+  stored_headers[number] = stored
+  if not stored then return false end
+  headers[number] = decode_header(stored)
+  return adjust(headers[number], adjustments)
 end
 
 local function index_is_as_required(indexes_key)
-  local prefix, empty = take(2)
-  local first = call('ZRANGE', indexes_key, '(' .. prefix, '(' .. prefix .. '\255', 'BYLEX', 'LIMIT', '0', '1')
-  return (#first == 0) == (empty == '1')
-end
-
-local function counter_is_at_most(key, name, most)
-  return (call('HGET', key, name) or 0) + (deltas[key] and deltas[key][name] or 0) <= tonumber(most)
-end
-
--- The fields of the job in hand, which one command stores. A list that is used again need not grow again.
-local fields, fields_end = {}, 0
-
-local function set_field(name, value)
-  fields[fields_end + 1], fields[fields_end + 2] = name, value
-  fields_end = fields_end + 2
+  local from, to, empty = take(3)
+  return (#call('ZRANGE', indexes_key, from, to, 'BYLEX', 'LIMIT', '0', '1') == 0) == (empty == '1')
 end
 
 -- The user's hash of progress has that of each unfinished job. Returns the progress that readers must hear of.
-local function set_progress(progress_key, job, progress, stage)
-  local was_shown = job.stage == 'unfinished' and job.progress ~= ''
-  if progress then
-    job.progress = progress
-    if progress ~= '' then job.version = format('%d', job.version + 1) end
-    set_field('progress', progress)
-    set_field('version', job.version)
+local function show_progress(progress_key, id, header, progress)
+  local is_new = progress and progress ~= ''
+  if is_new then header[version_at] = header[version_at] + 1 end
+  if is_new and header[stage_at] == unfinished then
+    call('HSET', progress_key, id, format('%d ', header[version_at]) .. progress)
+    return frame_progress(header[version_at], progress)
   end
-  local is_shown = stage == 'unfinished' and job.progress ~= ''
-  if was_shown and not is_shown then call('HDEL', progress_key, job.id) end
-  if not (is_shown and progress) then return '' end
-  call('HSET', progress_key, job.id, job.version .. ' ' .. progress)
-  return progress
+  if header[version_at] > 0 then call('HDEL', progress_key, id) end
 end
 
 local function call_with_next(command, key, count)
-  if count == 0 then return end
   taken = taken + count
   call_with(command, key, ARGV, taken - count + 1, taken)
 end
 
-local function write_job(job, outcome)
-  local user_key, log_key, progress_key = take_keys(3)
-  local outline, stage, progress, channel, bookmark = take(5)
-  local sets_progress, field_words, entries, attachment_words, kept_chunks = unpack_struct('<IIIII', outline)
-  for index = 1, field_words do fields[index] = ARGV[taken + index] end
-  taken, fields_end = taken + field_words, field_words
+local function note_entries(key, header, bookmark, epoch, old_head, head)
+  if header[head_at + 1] == 0 then header[cursor_at], header[cursor_at + 1] = epoch + 0, old_head end
+  header[head_at], header[head_at + 1] = epoch + 0, head
+  if bookmark >= 0 then call('HSET', key, 'bookmark', format('%s %d', epoch, head - bookmark)) end
+end
 
-  set_field('numbers', pack_struct(numbers_layout, unpack(job.numbers, 1, 12)))
-  local news = set_progress(progress_key, job, sets_progress == 1 and progress, stage ~= '' and stage or job.stage)
-  if entries > 0 or news ~= '' then
-    local epoch, head, newest, cursor = append_to_log(user_key, log_key, channel, job, set_field, entries, news)
-    if cursor then outcome[job.at + 1] = cursor end
-    if entries > 0 then outcome[job.at + 2] = newest end
-    if bookmark ~= '' then set_field('bookmark', format('%s %d', epoch, head - bookmark)) end
+local function write_job(key, header)
+  local id, outline = take(2)
+  local stage, field_words, sets_progress, entries, has_final, bookmark, attachment_words, kept_chunks =
+    unpack_struct('<iiiiiiii', outline)
+  local first_field, last_field = taken + 1, taken + field_words
+  taken = last_field
+
+  if stage >= 0 then header[stage_at] = stage end
+  local progress, news = sets_progress == 1 and ARGV[last_field], nil
+  if progress or stage > unfinished then news = show_progress(take_keys(1), id, header, progress) end
+  if progress or entries > 0 then
+    local user_key, log_key = take_keys(2)
+    local channel = take(1)
+    local last_progress = has_final == 1 and frame_progress(header[version_at], progress or progress_of(key, header))
+    if entries > 0 then
+      note_entries(key, header, bookmark,
+        append_to_log(user_key, log_key, channel, id, entries, header, last_progress, news))
+    elseif news then
+      tell_progress(user_key, channel, id, news)
+    end
   end
-  call_with('HSET', job.key, fields, 1, fields_end)
+  call('HSET', key, 'header', encode_header(key, header), unpack(ARGV, first_field, last_field))
   if attachment_words > 0 then call_with_next('HSET', take_keys(1), attachment_words) end
   if kept_chunks > 0 then call_with_next('ZREM', take_keys(1), kept_chunks) end
 end
 
 local function count(key, changes)
-  if changes == 0 then return end
-  local by_name = deltas[key] or {}
-  deltas[key] = by_name
-  for at = taken + 1, taken + 2 * changes, 2 do by_name[ARGV[at]] = (by_name[ARGV[at]] or 0) + ARGV[at + 1] end
+  for at = taken + 1, taken + 2 * changes, 2 do
+    if call('HINCRBY', key, ARGV[at], ARGV[at + 1]) == 0 then call('HDEL', key, ARGV[at]) end
+  end
   taken = taken + 2 * changes
 end
 
 local function change_queue(counters_key, enqueued, dequeued, served, freed)
   local queue_key, groups_key = take_keys(2)
   local channel, now = take(2)
-  for _ = 1, enqueued do
-    local lane, job = take(2)
-    enqueue(queue_key, groups_key, counters_key, now, lane, job, take_list())
-    work_channels[channel] = true
-  end
-  for _ = 1, dequeued do
-    local lane, job = take(2)
-    dequeue(queue_key, groups_key, lane, job, take_list())
-  end
+  for _ = 1, enqueued do enqueue(queue_key, groups_key, counters_key, now) end
+  if enqueued > 0 then work_channels[channel] = true end
+  for _ = 1, dequeued do dequeue(queue_key, groups_key) end
   for _ = 1, served do send_back(queue_key, groups_key, counters_key, now, (take(1))) end
   for _ = 1, freed do
     local name = take(1)
@@ -116,55 +95,56 @@ local function change_queue(counters_key, enqueued, dequeued, served, freed)
   end
 end
 
-local jobs = {} -- Of the commit in hand.
+local function refusal(jobs_found, condition)
+  local parts = {}
+  for number = 1, jobs_found do parts[number] = sub(stored_headers[number], 1, (head_at + 1) * 8) end
+  return table.concat(parts) .. pack_struct('<d', condition)
+end
 
--- Returns the number of the condition that failed, or 0.
-local function commit(outcome, job_count, index_conditions, ceilings, counts, totals, unindexed_words, indexed_words,
-                      enqueued, dequeued, served, freed)
+local function commit(jobs, index_conditions, ceilings, counts, totals, unindexed_words, indexed_words, enqueued,
+                      dequeued, served, freed)
   local counters_key = take_keys(1)
   local totals_key = totals > 0 and take_keys(1)
   local indexes_key = index_conditions + unindexed_words + indexed_words > 0 and take_keys(1)
-  for number = 1, job_count do
-    jobs[number] = find_job(outcome)
-    if not jobs[number] then return number end
+  local before_jobs = keys_taken
+  keys_taken = keys_taken + jobs
+
+  for number = 1, jobs do
+    if not job_is_as_required(number, KEYS[before_jobs + number]) then
+      return refusal(stored_headers[number] and number or number - 1, number)
+    end
   end
   for number = 1, index_conditions do
-    if not index_is_as_required(indexes_key) then return job_count + number end
+    if not index_is_as_required(indexes_key) then return refusal(jobs, jobs + number) end
   end
   for number = 1, ceilings do
     local in_totals, name, most = take(3)
-    if not counter_is_at_most(in_totals == '1' and totals_key or counters_key, name, most) then
-      return job_count + index_conditions + number
+    if (call('HGET', in_totals == '1' and totals_key or counters_key, name) or 0) - most > 0 then
+      return refusal(jobs, jobs + index_conditions + number)
     end
   end
 
-  for number = 1, job_count do write_job(jobs[number], outcome) end
-  call_with_next('ZREM', indexes_key, unindexed_words)
-  call_with_next('ZADD', indexes_key, indexed_words)
+  for number = 1, jobs do
+    write_job(KEYS[before_jobs + number], headers[number])
+    stored_headers[number] =
+      pack_struct('<c96dddd', stored_headers[number], unpack(headers[number], cursor_at, head_at + 1))
+  end
+  if unindexed_words > 0 then call_with_next('ZREM', indexes_key, unindexed_words) end
+  if indexed_words > 0 then call_with_next('ZADD', indexes_key, indexed_words) end
   count(counters_key, counts)
-  count(totals_key, totals)
+  if totals > 0 then count(totals_key, totals) end
   if enqueued + dequeued + served + freed > 0 then change_queue(counters_key, enqueued, dequeued, served, freed) end
-  return 0
+  return jobs == 1 and stored_headers[1] or table.concat(stored_headers, '', 1, jobs)
 end
 
-local outcomes = {}
-while taken < #ARGV do
+local outcomes, last_argument = {}, #ARGV
+while taken < last_argument do
   local outline = take(1)
-  local arguments, keys, parts_at = unpack_struct('<II', outline)
+  local arguments, keys, parts_at = unpack_struct('<ii', outline)
   local arguments_end, keys_end = taken + arguments, keys_taken + keys
-  local outcome = { 0, nil, nil, nil } -- With room for one job.
-  outcome[1] = commit(outcome, unpack_struct('<IIIIIIIIIII', outline, parts_at))
+  outcomes[#outcomes + 1] = commit(unpack_struct('<iiiiiiiiiii', outline, parts_at))
   taken, keys_taken = arguments_end, keys_end
-  outcomes[#outcomes + 1] = outcome
 end
 
-for key, by_name in pairs(deltas) do
-  for name, delta in pairs(by_name) do
-    if delta ~= 0 and call('HINCRBY', key, name, format('%d', delta)) == 0 then
-      call('HDEL', key, name)
-    end
-  end
-end
-for key, turn in pairs(last_turns) do call('HSET', key, '#turn', format('%d', turn)) end
 for channel in pairs(work_channels) do publish(channel, '') end
 return outcomes

@@ -8,7 +8,8 @@
 -- as numbers.
 
 -- A global is looked up by name at each use.
-local ARGV, KEYS, call, format, tonumber, unpack = ARGV, KEYS, redis.call, string.format, tonumber, unpack
+local ARGV, KEYS, call, tonumber, type, unpack = ARGV, KEYS, redis.call, tonumber, type, unpack
+local find, format, sub, pack_struct, unpack_struct = string.find, string.format, string.sub, struct.pack, struct.unpack
 
 local slice = 1000 -- So many values fit Lua's stack.
 local taken, keys_taken = 0, 0

@@ -1,7 +1,8 @@
--- Queue::front, for one partition, as walk_front() of store/queue.cpp does it. Returns the lines. Each is its
--- lane's number, a list of its groups' names, turns and rooms, and a list of its jobs.
-local huge, min, sub = math.huge, math.min, string.sub
+-- Queue::front, for one partition, as walk_front() of store/queue.cpp does it. Returns a list of members for each
+-- lane. A group is followed by its room, and then by what it holds.
+local huge, min = math.huge, math.min
 local queue_key, counters_key, ceilings, rooms -- Of the call in hand.
+local listed, size -- Of the lane in hand.
 
 local function room_of(group)
   if rooms[group] then return rooms[group] end
@@ -12,22 +13,26 @@ local function room_of(group)
   return rooms[group]
 end
 
-local lines_under
+local list_under
 
--- Each comes with the lines for the share that it has if the whole page is open, as it usually is.
-local function open_groups(path, wanted, page)
-  local open, asked, likely_share = {}, wanted, wanted - #page + 1
+-- False, and it is not listed, if it could start no job.
+local function list_group(path, member, share)
+  local name = sub(member, #path + turn_digits + 3)
+  local room, before = room_of(name), size
+  if room <= 0 then return false end
+  listed[size + 1], listed[size + 2], size = member, room < huge and room, size + 2
+  list_under(path .. '\30' .. name, min(share, room))
+  if size == before + 2 then size = before end
+  return size > before
+end
+
+-- Goes on past the page until it has listed as many as are wanted. Returns how many it has.
+local function list_groups(path, page, wanted, share)
+  local open, asked = 0, wanted
   while true do
     for index = 1, #page do
-      local name = sub(page[index], #path + position_digits + 3)
-      local room = room_of(name)
-      local share = min(likely_share, room)
-      local lines = room > 0 and lines_under(path_of(path, name), share)
-      if lines and #lines > 0 then
-        local turn = sub(page[index], #path + 3, #path + position_digits + 2)
-        open[#open + 1] = { name = name, turn = turn, room = room, share = share, lines = lines }
-        if #open == wanted then return open end
-      end
+      if list_group(path, page[index], share) then open = open + 1 end
+      if open == wanted then return open end
     end
     if #page < asked then return open end
     asked = math.max(wanted, 32)
@@ -35,24 +40,22 @@ local function open_groups(path, wanted, page)
   end
 end
 
--- The groups of its lines are listed from the innermost.
-function lines_under(path, wanted)
+function list_under(path, wanted)
   local page = members_under(queue_key, path, format('%d', wanted))
-  if #page == 0 then return page end
+  if not page[1] then return end
   if sub(page[1], #path + 2, #path + 2) == 'j' then
-    for index = 1, #page do page[index] = sub(page[index], #path + 3) end
-    return { { 0, { nil }, page } }
+    for index = 1, #page do listed[size + index] = page[index] end
+    size = size + #page
+    return
   end
 
-  local lines, open = {}, open_groups(path, wanted, page)
-  for _, group in ipairs(open) do
-    local share = min(wanted - #open + 1, group.room)
-    for _, line in ipairs(share == group.share and group.lines or lines_under(path_of(path, group.name), share)) do
-      push(line[2], { group.name, group.turn, group.room < huge and group.room })
-      push(lines, line)
-    end
+  -- No group gets a second job before each of the others has had one. Usually all of the page could start one.
+  local before = size
+  local open = list_groups(path, page, wanted, wanted - #page + 1)
+  if open > 0 and open < #page then
+    size = before
+    list_groups(path, page, open, wanted - open + 1)
   end
-  return lines
 end
 
 local function answer()
@@ -62,12 +65,11 @@ local function answer()
   ceilings, rooms = {}, {}
   for index = 1, #listed_ceilings, 2 do ceilings[listed_ceilings[index]] = listed_ceilings[index + 1] end
 
-  local lines = {}
-  for number, lane in ipairs(lanes) do
-    for _, line in ipairs(lines_under(lane, jobs)) do
-      line[1] = number - 1
-      push(lines, line)
-    end
+  for number = 1, #lanes do
+    listed, size = {}, 0
+    list_under(lanes[number], jobs)
+    listed[size + 1] = nil -- Redis ends a list there.
+    lanes[number] = listed
   end
-  return lines
+  return lanes
 end

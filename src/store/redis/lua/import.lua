@@ -4,16 +4,16 @@ local steps = {}
 
 -- The job's next entry ends at this event.
 function steps.number_entry(job_key, arguments)
-  call('HSET', job_key, format('%d', call('HINCRBY', job_key, 'entries', '1')), arguments[1])
+  local header = decode_header(call('HGET', job_key, 'header'))
+  push(header, tonumber(arguments[1]))
+  call('HSET', job_key, 'header', encode_header(job_key, header))
 end
 
 -- As in requeue.lua.
 function steps.place_group(groups_key, arguments)
   local name, turn, path = unpack(arguments)
-  local _, parents = load_group(groups_key, name)
-  parents = parents or {}
-  parents[path] = true
-  call('HSET', groups_key, name, cmsgpack.pack(turn, parents))
+  local group = call('HGET', groups_key, name) or turn .. '\0'
+  if not find(group, '\0' .. path .. '\0', 1, true) then call('HSET', groups_key, name, group .. path .. '\0') end
 end
 
 function steps.pass_turn(counters_key, arguments)

@@ -1,7 +1,5 @@
 -- Adjustment of rules/numbers.hpp. Numbers and adjustments come as store/stored_numbers.hpp packs them.
 
-local pack_struct, unpack_struct = struct.pack, struct.unpack
-
 -- Changes a list of numbers. Returns false, and stops, at one that does not lie where it must.
 local function adjust(numbers, adjustments)
   for at = 1, #adjustments, 56 do

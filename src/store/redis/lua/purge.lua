@@ -3,23 +3,25 @@ local job_key, user_key, log_key, blobs_key, attachments_key, indexes_key = unpa
 local indexed = take_list()
 local entries_at_once = 64
 
-local state, count, head = unpack(call('HMGET', job_key, 'state', 'entries', 'head'))
-if not state then return 1 end
-if state ~= 'missing' then return redis.error_reply('ERR the job was not committed as erasing') end
-count = tonumber(count) or 0
+local stored = call('HGET', job_key, 'header')
+if not stored then return 1 end
+local header = decode_header(stored)
+if header[stage_at] ~= erasing then return redis.error_reply('ERR the job was not committed as erasing') end
 
-local last_event = head and string.match(head, '%d+$')
-if last_event and tonumber(last_event) > tonumber(call('HGET', user_key, 'floor') or 0) then
-  call('HSET', user_key, 'floor', last_event)
+local last_event = header[head_at + 1]
+if last_event > tonumber(call('HGET', user_key, 'floor') or 0) then
+  call('HSET', user_key, 'floor', format('%d', last_event))
 end
 
+local count = count_entries(header)
 local left = math.max(0, count - entries_at_once)
 for number = count, left + 1, -1 do
-  local last = call('HGET', job_key, number)
+  local last = end_of_entry(job_key, header, number)
   call('ZREMRANGEBYSCORE', log_key, last, last)
 end
 if left > 0 then
-  call('HSET', job_key, 'entries', left)
+  header[filed_at] = left -- Those that the header held were among the erased.
+  call('HSET', job_key, 'header', encode_header(job_key, { unpack(header, 1, filed_at) }))
   return 0
 end
 

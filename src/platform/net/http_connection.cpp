@@ -49,6 +49,7 @@ Task<> serve_connection(ServerContext& server, std::shared_ptr<Link> link, std::
   }
 
   if (sequel == Sequel::streaming) co_return;
+  co_await link->flush(options.write_timeout);
   if (sequel == Sequel::linger) co_await linger_on(*link, options.read_timeout);
   link->close();
 }

@@ -26,6 +26,7 @@ ssize_t send_pieces(int socket, std::initializer_list<std::string_view> pieces) 
   std::size_t size = 0;
   for (const std::string_view piece : pieces) size += piece.size();
   if (size == 0) return 0;
+  if (pieces.size() == 1) return ::send(socket, pieces.begin()->data(), size, MSG_NOSIGNAL);
   if (size <= joined.size()) {
     char* end = joined.data();
     for (const std::string_view piece : pieces) end = std::ranges::copy(piece, end).out;
@@ -103,7 +104,22 @@ void Link::discard_input(std::size_t allowance) {
 }
 
 void Link::send(std::initializer_list<std::string_view> pieces) {
+  send_queued();
   if (!is_open()) return;
+  has_queued_ = unsent() == 0 && poller_.sends.add(*this, pieces);
+  if (!has_queued_) send_or_keep(pieces);
+}
+
+void Link::send_queued() {
+  if (has_queued_) poller_.sends.flush();
+}
+
+void Link::on_send_due(std::string_view bytes) {
+  has_queued_ = false;
+  send_or_keep({bytes});
+}
+
+void Link::send_or_keep(std::initializer_list<std::string_view> pieces) {
   const bool was_blocked = unsent() > 0;
   std::size_t taken = was_blocked ? 0 : send_now(pieces);
   if (!is_open()) return;
@@ -152,6 +168,7 @@ void Link::free_unsent() {
 }
 
 Task<> Link::flush(Duration timeout) {
+  send_queued();
   while (unsent() > 0) {
     const std::size_t before = unsent();
     const Instant deadline = steady_now() + timeout;
@@ -171,10 +188,12 @@ void Link::watch(Signal* signal) {
 }
 
 void Link::stop_sending() {
+  send_queued();
   if (is_open()) ::shutdown(socket_.get(), SHUT_WR);
 }
 
 void Link::close() {
+  send_queued();
   if (!is_open()) return;
   poller_.change(socket_.get(), *this, std::exchange(wants_, {}), {});
   socket_ = UniqueFd{};
@@ -185,6 +204,7 @@ void Link::close() {
 
 void Link::abort() {
   constexpr linger at_once{.l_onoff = 1, .l_linger = 0};
+  send_queued();
   if (is_open()) ::setsockopt(socket_.get(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
   Link::close();
 }

@@ -16,7 +16,7 @@ namespace weir::net {
 // An accepted socket, confined to one loop. It is always listening, so a hang-up is noticed at once, and it
 // holds memory only for bytes that have come and not been consumed, or that the socket would not yet take.
 // TLS is a class of its own on top (tls_link.hpp), so a plain link carries nothing for it.
-class Link : Poller::Socket {
+class Link : Poller::Socket, SendQueue::Socket {
  public:
   // Reading pauses while this much is unconsumed. Under TLS, the end of a record may bring 16 KiB more.
   static constexpr std::size_t input_ceiling = 64 * 1024;
@@ -34,7 +34,8 @@ class Link : Poller::Socket {
   void discard_input(std::size_t allowance);
 
   // Sends up to four pieces in one system call, and copies what the socket does not take. If that is much
-  // and the server holds too much already, the client is cut off.
+  // and the server holds too much already, the client is cut off. A small send may wait in the loop's
+  // SendQueue, and counts as unsent only if the socket then refuses it.
   virtual void send(std::initializer_list<std::string_view> pieces);
   // Says that all has been sent, where closing the socket would not show that. It may leave bytes unsent.
   virtual void end_output() {}
@@ -65,12 +66,15 @@ class Link : Poller::Socket {
  protected:
   virtual void on_received(std::string_view bytes);
   void end_input();
+  void send_queued();
   // What the socket does not take at once is lost, and no error is counted.
   void send_if_possible(std::string_view bytes);
   void fail(ServerCounters::Count& cause);
 
  private:
   void on_ready(Poller::Wants ready) override;
+  void on_send_due(std::string_view bytes) override;
+  void send_or_keep(std::initializer_list<std::string_view> pieces);
   void update_wants();
   void receive();
   void send_unsent();
@@ -81,7 +85,7 @@ class Link : Poller::Socket {
   Poller& poller_ = SystemLoop::current().poller();
   UniqueFd socket_;
   Poller::Wants wants_;
-  bool ended_ = false, failed_ = false;
+  bool ended_ = false, failed_ = false, has_queued_ = false;
   Counted slot_;
   std::shared_ptr<TaskGroup> tasks_;
   std::string input_, unsent_;

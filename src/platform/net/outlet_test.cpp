@@ -39,6 +39,7 @@ TEST(Outlet, HeadGetsOnlyTheHead) {
 }
 
 struct Flood {
+  explicit Flood(int piece_bytes = 4096) : piece_bytes{piece_bytes} {}
   Task<> pour(std::unique_ptr<Outlet> outlet) {
     Signal changed;
     outlet->wake(&changed);
@@ -47,8 +48,8 @@ struct Flood {
         ++pauses;
         co_await changed.wait();
       } else {
-        outlet->write(std::string(4096, '~'));
-        written += 4096;
+        outlet->write(std::string(piece_bytes, '~'));
+        written += piece_bytes;
       }
     }
     outlet->finish();
@@ -59,6 +60,7 @@ struct Flood {
     co_return;
   }
 
+  const int piece_bytes;
   TaskGroup pouring;
   std::atomic<int> written = 0, pauses = 0;
   std::atomic<bool> ended = false;
@@ -66,11 +68,14 @@ struct Flood {
 };
 
 TEST(Outlet, AStalledReaderBlocksItEarlyAndLosesNothing) {
-  Flood flood;
-  RawPeer client{flood.server, "GET / HTTP/1.1\r\n\r\n"};
-  ASSERT_TRUE(eventually([&] { return flood.pauses > 0 && flood.server.http->stats().busy == 0; }));
-  EXPECT_LT(flood.written, 1 << 20);
-  EXPECT_EQ(std::ranges::count(client.read_all(), '~'), 4 << 20);
+  // Small pieces pass through the loop's queue.
+  for (const int piece_bytes : {4096, 512}) {
+    Flood flood{piece_bytes};
+    RawPeer client{flood.server, "GET / HTTP/1.1\r\n\r\n"};
+    ASSERT_TRUE(eventually([&] { return flood.pauses > 0 && flood.server.http->stats().busy == 0; }));
+    EXPECT_LT(flood.written, 1 << 20);
+    EXPECT_EQ(std::ranges::count(client.read_all(), '~'), 4 << 20);
+  }
 }
 
 TEST(Outlet, AHangUpWakesTheWriterAndFreesTheConnection) {

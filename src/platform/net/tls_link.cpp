@@ -97,6 +97,7 @@ void TlsLink::end_output() {
 
 // Not worth waiting for, nor an error if the client has gone: what came before it states its own length.
 void TlsLink::try_to_say_goodbye() {
+  send_queued();
   if (!is_open() || unsent() > 0) return;
   std::string& wire = emptied_wire();
   session_.say_goodbye(wire);

@@ -16,7 +16,7 @@ struct Poller::Epoll : boost::asio::posix::stream_descriptor {
 };
 
 Poller::Poller(SystemLoop& loop)
-    : epoll_{std::make_unique<Epoll>(loop.context(), ::epoll_create1(EPOLL_CLOEXEC))} {
+    : sends{loop}, epoll_{std::make_unique<Epoll>(loop.context(), ::epoll_create1(EPOLL_CLOEXEC))} {
   await_any();
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "platform/runtime/send_queue.hpp"
 #include "platform/runtime/system_loop.hpp"
 
 namespace weir::net {
@@ -31,6 +32,8 @@ class Poller {
 
   // A socket must want nothing before it is closed. False if the kernel has no room to watch it.
   bool change(int descriptor, Socket& socket, Wants from, Wants to);
+
+  SendQueue sends;  // For the same sockets.
 
  private:
   void await_any();

@@ -9,14 +9,17 @@
 namespace weir {
 
 void HintRouter::changed(const std::shared_ptr<const Change>& change) {
-  const std::scoped_lock lock{mutex_};
+  std::unique_lock lock{mutex_};
   const auto routes = routes_.find(change->user.hash());
   if (routes == routes_.end()) return;
-  for (const auto [hub, loop] : routes->second) {
-    std::vector<Hint>& hints = undelivered_[hub];
-    if (hints.empty()) loop->post([this, hub] { deliver(*hub); });
+  Routes to_wake;
+  for (const Route& route : routes->second) {
+    std::vector<Hint>& hints = undelivered_[route.hub];
+    if (hints.empty()) to_wake.push_back(route);
     hints.push_back({change, steady_now()});
   }
+  lock.unlock();  // A loop that wakes needs it at once.
+  for (const auto [hub, loop] : to_wake) loop->post([this, hub] { deliver(*hub); });
 }
 
 void HintRouter::deliver(Hub& hub) {

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::int64_t held_job_bytes = 1024;  // About what holding one takes, apart from its entries.
 constexpr int users_filed_at_once = 8;
+// Early filing is spread over this span. It begins half a span sooner if the writer has lulls to do it in.
 constexpr Duration early_filing_span = Journal::max_age / 4;
 
 }  // namespace
@@ -103,7 +104,8 @@ void Journal::after_rollback() {
 }
 
 Written Journal::commit(Connection& db, Sequence& sequence, Commit& commit) {
-  file_early(db, commit.now);
+  last_commit_ = commit.now;
+  if (is_due_for_filing(max_age - early_filing_span)) file_oldest(db);
   if (auto written = try_to_hold(db, sequence.term, commit)) return std::move(*written);
   for (const JobWrite& write : commit.jobs) file(db, write.user);
   for (const CounterChange& change : commit.counters) {
@@ -151,7 +153,7 @@ std::optional<Written> Journal::try_to_hold(Connection& db, Term term, Commit& c
 }
 
 LogWrite Journal::apply(HeldJob& held_job, Commit& commit) {
-  changed_ = true;
+  changed_ = held_job.has_changed = true;
   HeldUser& held = *held_job.user;
   JobRow& job = held_job.row;
   JobWrite& write = commit.jobs.front();
@@ -221,12 +223,24 @@ void Journal::file_counter(Connection& db, const std::string& counter) {
 }
 
 // Users who began together would grow old together, and filing them in one run would hold up every write.
-void Journal::file_early(Connection& db, Time now) {
-  if (users_.empty() || now - users_.front().since < max_age - early_filing_span) return;
+bool Journal::is_due_for_filing(Duration age) const {
+  if (users_.empty() || last_commit_ - users_.front().since < age) return false;
   // Twice as often as would just do, since only a write can file one.
-  if (now - last_early_filing_ < early_filing_span / (2 * std::ssize(users_))) return;
-  last_early_filing_ = now;
+  return last_commit_ - last_early_filing_ >= early_filing_span / (2 * std::ssize(users_));
+}
+
+bool Journal::is_ready_to_file() const { return is_due_for_filing(max_age - 3 * early_filing_span / 2); }
+
+// A job that has been reporting stays held, which spares its next report a search of the tables.
+void Journal::file_oldest(Connection& db) {
+  if (users_.empty()) return;
+  last_early_filing_ = last_commit_;
+  std::vector<JobRow> active;
+  for (const JobRow* job : users_.front().jobs) {
+    if (by_id_.at(job->id).has_changed) active.emplace_back(*job).log = users_.front().log;
+  }
   file(db, users_.begin());
+  for (JobRow& job : active) hold(std::move(job), last_commit_);
 }
 
 bool Journal::file_older(Connection& db, Time than) {

@@ -41,6 +41,9 @@ class Journal {
   // Holds the commit if it can, and otherwise files it, after whatever it concerns.
   Written commit(Connection& db, Sequence& sequence, Commit& commit);
   void file(Connection& db, const User& user);
+  // Whether the oldest user would soon be filed in the course of somebody's write, who would wait for it.
+  [[nodiscard]] bool is_ready_to_file() const;
+  void file_oldest(Connection& db);
   // Files some of the users who have been held since before then. True if there are more.
   bool file_older(Connection& db, Time than);
 
@@ -68,6 +71,7 @@ class Journal {
   struct HeldJob {
     Users::iterator user;
     JobRow row;
+    bool has_changed = false;
   };
 
   void replay(Connection& db, std::string_view row);
@@ -79,7 +83,7 @@ class Journal {
     return users_.empty() ? position_ : users_.front().position;
   }
   void keep_within_bounds(Connection& db);
-  void file_early(Connection& db, Time now);
+  [[nodiscard]] bool is_due_for_filing(Duration age) const;
   void file_counter(Connection& db, const std::string& counter);
   void file(Connection& db, Users::iterator held);
   void add_name(std::string name);
@@ -90,7 +94,7 @@ class Journal {
   boost::unordered_map<JobId, HeldJob> by_id_;
   std::unordered_map<std::string, std::int64_t> unfiled_;  // By the counter's name.
   std::int64_t position_ = 0;                              // Counts bytes, and numbers the rows.
-  Time last_early_filing_;
+  Time last_commit_, last_early_filing_;
 
   // Of this transaction.
   std::string row_;

@@ -168,6 +168,21 @@ TEST_F(SqliteJournal, UsersWhoBeganTogetherAreFiledOneAtATimeBeforeTheyGrowOld) 
   EXPECT_GE(filed.back(), 5);
 }
 
+TEST_F(SqliteJournal, AUserIsFiledInALullBeforeAWriteWouldHaveToWaitForIt) {
+  const Job job = report(add_running(ann), "first");
+  const std::int64_t before = filed_entries();
+  run(add_line(job, "a"));
+  now += 2 * sqlite::Journal::max_age / 3;
+  run(add_line(job, "b"));
+  ASSERT_TRUE(eventually([&] { return filed_entries() > before; }));
+
+  run(add_line(job, "c"));
+  EXPECT_EQ(text_of(read(job)), "firstabc");
+  crash();
+  EXPECT_EQ(text_of(read(job)), "firstabc");
+  EXPECT_EQ(count(ann, counter::bytes_of_owner(ann)), 8);
+}
+
 TEST_F(SqliteJournal, OneQuietUserDoesNotLetItGrow) {
   const Job quiet = report(report(add_running(ann), "first"), "held"), busy = add_running(zoe);
   for (std::size_t bytes = 0; bytes < 2 * sqlite::Journal::max_bytes; bytes += 100 * 4000) {

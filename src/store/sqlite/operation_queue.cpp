@@ -114,6 +114,11 @@ Group OperationQueue::take() {
   return group;
 }
 
+bool OperationQueue::is_empty() const {
+  const std::scoped_lock lock{mutex_};
+  return queued_ == 0;
+}
+
 void OperationQueue::record(const Group& group) {
   const Instant now = steady_now(), since = group.front()->queued_at_;
   for (const Operation* operation : group) latencies.observe(now - operation->queued_at_);
@@ -131,7 +136,10 @@ void OperationQueue::finish(const Group& group) {
   std::map<Loop*, std::vector<std::coroutine_handle<>>> callers_by_loop;
   for (const Operation* operation : group) callers_by_loop[operation->loop_].push_back(operation->caller_);
   for (auto& [loop, callers] : callers_by_loop) {
-    loop->post([callers = std::move(callers)] {
+    loop->post([loop, callers = std::move(callers)] {
+      // A lone one goes behind the readers that its hint has woken, so that the event is sent before the
+      // receipt. Many go ahead, so that their workers can go on meanwhile.
+      if (callers.size() == 1) return loop->resume_soon(callers.front());
       for (const auto caller : callers) caller.resume();
     });
   }

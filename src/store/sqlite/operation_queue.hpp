@@ -78,6 +78,7 @@ class OperationQueue {
 
   // Waits for operations. Gives none once the queue is closed and empty.
   Group take();
+  [[nodiscard]] bool is_empty() const;
   // Resumes the callers, waking each of their loops once.
   void finish(const Group& group);
 

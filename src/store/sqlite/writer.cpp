@@ -46,10 +46,20 @@ void Writer::serve() {
     write(group);
     after_group_();
     queue_.finish(group);
+    if (journal_.is_ready_to_file()) file_in_a_lull();
     checkpointer_.keep_up();
     if (options_.sync) pace_syncs();
   }
   file_journal();
+}
+
+// With sync it would take one of its own, so it is left to join a write.
+void Writer::file_in_a_lull() {
+  if (options_.sync) return;
+  std::this_thread::yield();  // To a loop on the same core, which has the group's answers to send.
+  if (!queue_.is_empty()) return;
+  Operation operation{queue_, {.run = std::bind_front(&Journal::file_oldest, &journal_)}};
+  if (const auto error = transact(Group{&operation})) report(error);
 }
 
 void Writer::pace_syncs() {

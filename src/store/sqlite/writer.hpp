@@ -24,6 +24,7 @@ class Writer {
 
   void serve();
   void write(Group group);
+  void file_in_a_lull();
   void pace_syncs();
   void file_journal();
   std::exception_ptr transact(Operations operations, Query begin = "begin_writing");

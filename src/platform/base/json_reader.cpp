@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "platform/base/json.hpp"
+#include "platform/base/json_plain.hpp"
 
 namespace weir::json {
 namespace {
@@ -96,9 +97,7 @@ class Slicer {
   [[nodiscard]] std::size_t measure_short_string() const {
     if (!rest_.starts_with('"')) return 0;
     const std::string_view start = rest_.substr(0, 32);
-    const auto* end = std::find_if(start.begin() + 1, start.end(), [](char byte) {
-      return byte < ' ' || byte > '~' || byte == '"' || byte == '\\';
-    });
+    const auto* end = std::find_if_not(start.begin() + 1, start.end(), is_plain);
     return end != start.end() && *end == '"' ? end + 1 - start.begin() : 0;
   }
 

@@ -5,19 +5,13 @@
 #include <fmt/format.h>
 
 #include "platform/base/json.hpp"
+#include "platform/base/json_plain.hpp"
 #include "platform/base/utf8.hpp"
 
 namespace weir::json {
 namespace {
 
 constexpr std::size_t usual_object_bytes = 127;
-
-constexpr auto needs_care = [] {
-  std::array<bool, 256> table{};
-  for (std::size_t byte = 0; byte < table.size(); ++byte)
-    table[byte] = byte < ' ' || byte > '~' || byte == '"' || byte == '\\';
-  return table;
-}();
 
 }  // namespace
 
@@ -55,9 +49,9 @@ std::string one_line(std::string_view valid) {
 }
 
 void append_quoted(std::string& out, std::string_view text) {
-  bool is_plain = true;
-  for (const unsigned char byte : text) is_plain &= !needs_care[byte];
-  if (is_plain) {
+  bool all_plain = true;
+  for (const unsigned char byte : text) all_plain &= is_plain(byte);
+  if (all_plain) {
     (out += '"').append(text) += '"';
   } else {
     append_one_line(out, boost::json::serialize(boost::json::string_view{to_utf8(text)}));

@@ -46,6 +46,20 @@ TEST_P(StoreContract, AReadBeginsWithTheEntryThatHoldsTheNextEvent) {
   }
 }
 
+TEST_P(StoreContract, AJobIsReadFromAnyCursorHoweverItsEntriesCame) {
+  const Job job = add_running(ann), other = add_running(ann);
+  for (const int entries : {1, 1, 5, 1, 1, 7, 8, 9, 1}) {
+    report(other, "between\n");
+    run(append_report(*store, append_of(job, std::vector(entries, entry_of(job.id, "line\n")))));
+    for (std::uint64_t after = 0; after <= reload(job).extent.head.seq; ++after) {
+      Page of_user = read(ann, after);
+      std::erase_if(of_user.entries, [&](const Entry& entry) { return entry.job != job.id; });
+      ASSERT_EQ(events_of(read(job, after).entries), events_of(of_user.entries)) << "after " << after;
+    }
+  }
+  EXPECT_EQ(events_of(read(job).entries).size(), 34U);
+}
+
 TEST_P(StoreContract, AReadWithoutACursorGivesAllButEntries) {
   const Job job = report_progress(report(add_running(ann), "line"), "half");
   for (const auto& id : {std::optional<JobId>{}, std::optional{job.id}}) {

@@ -112,13 +112,13 @@ void description_fields(auto& visit, auto& job) {
 
 void state_fields(auto& visit, auto& job) {
   visit("status", job.status);
-  visit("reason", job.pending_reason);
+  visit.unless("reason", job.pending_reason, PendingReason::queued);
   visit("attempt", job.attempt);
   visit("unspent", job.attempt_unspent);
   visit("worker", job.worker);
   visit("lease", job.lease);
   visit("previous_lease", job.previous_lease);
-  visit("previous_batch", job.previous_batch);
+  visit.unless("previous_batch", job.previous_batch, 0UL);
   visit("questions", job.questions);
   visit("state", job.state);
   visit("files", job.files);
@@ -131,8 +131,8 @@ void state_fields(auto& visit, auto& job) {
   visit("retried_as", job.retried_as);
   visit("erasing", job.erasing);
   visit("deliveries", job.deliveries);
-  visit("counted_bytes", job.counted_bytes);
-  visit("excess_bytes", job.excess_bytes);
+  visit.unless("counted_bytes", job.counted_bytes, 0UL);
+  visit.unless("excess_bytes", job.excess_bytes, 0UL);
   visit("since", job.status_since);
   visit("started", job.started_at);
   visit("stopped", job.stopped_at);
@@ -153,7 +153,7 @@ void state_fields(auto& visit, auto& job) {
   visit.unless("children", job.children.count, 0U);
   visit.unless("awaited", job.children.awaited, 0U);
   visit.unless("unmade", job.children.unmade, 0U);
-  visit("untimed_us", job.untimed.total);
+  visit.unless("untimed_us", job.untimed.total, Duration{});
   visit("untimed_since", job.untimed.since);
   visit("untimed_until", job.untimed.until);
 }

@@ -156,6 +156,10 @@ TEST(RedisCluster, ReshardingUnderLoadFailsLosesAndRepeatsNothing) {
   }
   load = {};
   EXPECT_EQ(replica.reported(job), sent);
+  // A slot that comes back to a master must not take up the epoch that it had there before.
+  const Page page = Replica::run(replica->read({.user = mover, .after = 0, .max_bytes = 1 << 20}));
+  EXPECT_EQ(page.log.epochs.size(), 5U);
+  for (const Entry& entry : page.entries) EXPECT_FALSE(locate(entry.last(), page.log).lost);
   replica.await_delivery(job);
 }
 

@@ -15,9 +15,13 @@ bool has_request(Link& link) {
   return !link.input().empty();
 }
 
-Task<bool> await_request(Link& link, Duration timeout) {
+Task<bool> await_request(Link& link, Duration timeout, Duration write_timeout) {
   const Instant deadline = steady_now() + timeout;
-  while (!has_request(link) && !link.ended() && steady_now() < deadline) co_await link.changed(deadline);
+  while (!has_request(link) && !link.ended() && steady_now() < deadline) {
+    co_await link.changed(deadline);
+    if (link.unsent() > 0)
+      co_await link.flush(write_timeout);  // The last reply was queued, and then refused.
+  }
   co_return link.is_open() && !link.input().empty();
 }
 
@@ -34,13 +38,13 @@ Task<> serve_connection(ServerContext& server, std::shared_ptr<Link> link, std::
   using Sequel = LinkExchange::Sequel;
   const HttpServer::Options& options = server.options;
   const Duration grace = std::min(first_request_grace, options.read_timeout);
-  if (!co_await await_request(*link, grace)) busy.release();
+  if (!co_await await_request(*link, grace, options.write_timeout)) busy.release();
 
   Request request{.peer = std::move(peer)};
   Sequel sequel = Sequel::next_request;
   for (Duration patience = options.read_timeout - grace; sequel == Sequel::next_request;
        patience = options.idle_timeout) {
-    if (!co_await await_request(*link, patience)) break;
+    if (!co_await await_request(*link, patience, options.write_timeout)) break;
     const Counted in_progress{server.counters, &ServerCounters::busy};
     busy.release();
     LinkExchange exchange{server, link, request};

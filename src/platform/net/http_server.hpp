@@ -34,8 +34,10 @@ class Outlet {
   virtual ~Outlet() = default;
 
   // Sends what the socket takes, in one system call, and keeps a copy of the rest. It never waits, so the
-  // caller bounds that copy by writing only while not blocked().
+  // caller bounds that copy by writing only while not blocked(). A small write may be held until the loop's
+  // turn ends, and blocked() shows it only then, or after send_held().
   virtual void write(std::string_view bytes) = 0;
+  virtual void send_held() {}
   [[nodiscard]] virtual bool blocked() const = 0;
   // The client has gone, or the connection has failed. Writes are then ignored.
   [[nodiscard]] virtual bool closed() const = 0;

@@ -117,6 +117,7 @@ void Link::send_queued() {
 void Link::on_send_due(std::string_view bytes) {
   has_queued_ = false;
   send_or_keep({bytes});
+  if (unsent() > 0) changed_.notify();
 }
 
 void Link::send_or_keep(std::initializer_list<std::string_view> pieces) {
@@ -170,6 +171,7 @@ void Link::free_unsent() {
 Task<> Link::flush(Duration timeout) {
   send_queued();
   while (unsent() > 0) {
+    const Counted busy{counters(), &ServerCounters::busy};
     const std::size_t before = unsent();
     const Instant deadline = steady_now() + timeout;
     while (unsent() > 0 && steady_now() < deadline) co_await changed(deadline);

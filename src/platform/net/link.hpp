@@ -37,10 +37,12 @@ class Link : Poller::Socket, SendQueue::Socket {
   // and the server holds too much already, the client is cut off. A small send may wait in the loop's
   // SendQueue, and counts as unsent only if the socket then refuses it.
   virtual void send(std::initializer_list<std::string_view> pieces);
+  void send_queued();
   // Says that all has been sent, where closing the socket would not show that. It may leave bytes unsent.
   virtual void end_output() {}
   [[nodiscard]] std::size_t unsent() const { return unsent_.size() - sent_; }
-  // Waits until nothing is unsent. A client that takes nothing for `timeout` is cut off.
+  // Waits until nothing is unsent, and counts as busy meanwhile. A client that takes nothing for `timeout` is
+  // cut off.
   Task<> flush(Duration timeout);
   // Keeps the kernel from queueing more than a little, so that unsent() shows a slow reader.
   void expose_backlog();
@@ -49,7 +51,8 @@ class Link : Poller::Socket, SendQueue::Socket {
   [[nodiscard]] bool ended() const { return ended_; }
   [[nodiscard]] bool failed() const { return failed_; }
   [[nodiscard]] bool is_open() const { return static_cast<bool>(socket_); }
-  // For one coroutine: wakes it when input comes, the last unsent byte goes, or the link ends.
+  // For one coroutine: wakes it when a queued send is refused, input comes, the last unsent byte goes, or the
+  // link ends.
   [[nodiscard]] auto changed(Instant deadline) { return changed_.wait_until(deadline); }
   // Also notifies this signal of the last two. Null takes it back.
   void watch(Signal* signal);
@@ -66,7 +69,6 @@ class Link : Poller::Socket, SendQueue::Socket {
  protected:
   virtual void on_received(std::string_view bytes);
   void end_input();
-  void send_queued();
   // What the socket does not take at once is lost, and no error is counted.
   void send_if_possible(std::string_view bytes);
   void fail(ServerCounters::Count& cause);

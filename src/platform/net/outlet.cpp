@@ -10,7 +10,6 @@ namespace {
 constexpr std::size_t stray_input_allowance = 1 << 20;
 
 Task<> flush_and_close(std::shared_ptr<Link> link, Duration write_timeout) {
-  const Counted busy{link->counters(), &ServerCounters::busy};
   co_await link->flush(write_timeout);
   link->close();
 }
@@ -46,6 +45,8 @@ class LinkOutlet final : public Outlet {
       link_->send({take_head(), bytes});
     }
   }
+
+  void send_held() override { link_->send_queued(); }
 
   void finish() override {
     if (std::exchange(finished_, true)) return;

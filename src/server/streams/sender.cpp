@@ -34,6 +34,8 @@ Task<bool> Sender::send(std::string text) {
 
 Task<bool> Sender::finish(std::string text) {
   if (!co_await send(std::move(text))) co_return false;
+  outlet_->send_held();
+  if (!co_await until_unblocked()) co_return false;
   outlet_->finish();
   co_return true;
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <string>
 
 #include "rules/numbers.hpp"
@@ -30,7 +29,7 @@ inline std::string encode_numbers(const Numbers& numbers) {
 template <std::size_t count>
 std::array<std::int64_t, count> read_numbers(std::string_view encoded) {
   std::array<double, count> stored{};
-  std::memcpy(stored.data(), encoded.data(), std::min(encoded.size(), sizeof stored));
+  encoded.copy(reinterpret_cast<char*>(stored.data()), sizeof stored);
   std::array<std::int64_t, count> numbers;
   std::ranges::transform(stored, numbers.begin(), [](double each) {
     // Damaged bytes may be any double, and the cast is defined only for some.

@@ -8,10 +8,9 @@
 //
 //   description, changing   The two texts of its record.
 //   holder                  Its user's key and its lease, each followed by a zero byte.
-//   header                  All that a commit reads, as doubles: its numbers, cursor, head, progress's
-//   version
-//                           and stage, how many of its entries have fields, and the last event of each of
-//                           the others.
+//   header                  All that a commit reads, as doubles: its numbers, cursor and head, the version
+//                           of its progress, its stage, how many of its entries have fields, and the last
+//                           event of each of the others.
 //   progress, bookmark      If it has them.
 //   1, 2, 3…                The last event of each of its older entries.
 //
@@ -24,7 +23,7 @@ void add_holder(Command& command, const User& user, std::optional<std::string_vi
 // The fields that a write sets besides its header, with the progress last.
 void add_job_fields(Command& command, const JobWrite& write);
 std::size_t count_job_field_words(const JobWrite& write);
-// All the fields of a job, so many of whose entries have fields already.
+// All the fields of a job. `entries` says how many of its entries already have numbered fields.
 Command job_fields(const transfer::JobRow& job, std::uint64_t entries);
 
 Command load_command(const std::string& key);

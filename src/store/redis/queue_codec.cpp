@@ -1,6 +1,7 @@
 #include "store/redis/queue_codec.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -57,9 +58,9 @@ void add_queue_place(Command& command, const QueuePlace& place) {
   for (const std::string& group : place.groups) (innermost += queue_path_separator) += group;
   std::string_view path = innermost;
   command.add_joined({path, before_job, encode_mark(place.entry)}).add(place.groups.size(), path);
-  for (auto group = place.groups.rbegin(); group != place.groups.rend(); ++group) {
-    path.remove_suffix(1 + group->size());
-    command.add(*group, path);
+  for (const std::string& group : std::views::reverse(place.groups)) {
+    path.remove_suffix(1 + group.size());
+    command.add(group, path);
   }
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::int64_t held_job_bytes = 1024;  // About what holding one takes, apart from its entries.
 constexpr int users_filed_at_once = 8;
-// Early filing is spread over this span. It begins half a span sooner if the writer has lulls to do it in.
+// Early filing is spread over this span. Without sync, the writer begins it half a span sooner, in its lulls.
 constexpr Duration early_filing_span = Journal::max_age / 4;
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "store/sqlite/journal.hpp"
 
 #include <random>
+#include <thread>
 
 #include <gtest/gtest.h>
 
@@ -181,6 +182,26 @@ TEST_F(SqliteJournal, AUserIsFiledInALullBeforeAWriteWouldHaveToWaitForIt) {
   crash();
   EXPECT_EQ(text_of(read(job)), "firstabc");
   EXPECT_EQ(count(ann, counter::bytes_of_owner(ann)), 8);
+}
+
+TEST_F(SqliteJournal, FilingInALullIsNotTriedAgainAtOnceAfterItMeetsALock) {
+  const Job job = report(add_running(ann), "first");
+  run(add_line(job, "a"));
+  const std::int64_t before = filed_entries();
+  now += 2 * sqlite::Journal::max_age / 3;
+  sqlite::Connection other{path()};
+  other.run("begin_writing");
+  run(add_line(job, "b"));
+  for (int lull = 0; lull < 5; ++lull) {
+    std::this_thread::sleep_for(100ms);
+    EXPECT_EQ(text_of(read(job)), "firstab");
+  }
+
+  other.run("commit");
+  run(add_line(job, "c"));
+  std::this_thread::sleep_for(100ms);
+  EXPECT_EQ(text_of(read(job)), "firstabc");
+  EXPECT_EQ(filed_entries(), before);
 }
 
 TEST_F(SqliteJournal, OneQuietUserDoesNotLetItGrow) {

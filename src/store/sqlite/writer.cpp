@@ -53,13 +53,17 @@ void Writer::serve() {
   file_journal();
 }
 
-// With sync it would take one of its own, so it is left to join a write.
+// With sync on, filing alone would cost another sync, so it waits for a write.
 void Writer::file_in_a_lull() {
-  if (options_.sync) return;
+  if (options_.sync || steady_now() < no_lull_filing_until_) return;
   std::this_thread::yield();  // To a loop on the same core, which has the group's answers to send.
   if (!queue_.is_empty()) return;
   Operation operation{queue_, {.run = std::bind_front(&Journal::file_oldest, &journal_)}};
-  if (const auto error = transact(Group{&operation})) report(error);
+  const auto error = transact(Group{&operation});
+  if (!error) return;
+  report(error);
+  // Another try would meet the same lock, and hold up what does not need it.
+  no_lull_filing_until_ = steady_now() + report_gap;
 }
 
 void Writer::pace_syncs() {

@@ -39,7 +39,7 @@ class Writer {
   std::function<void()> after_group_;
   Connection db_;
   Checkpointer checkpointer_;
-  Instant disk_checked_, last_report_;
+  Instant disk_checked_, last_report_, no_lull_filing_until_;
   Time syncs_paid_until_;  // By the steady clock.
   bool disk_was_low_ = false;
   std::jthread thread_;

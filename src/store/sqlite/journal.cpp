@@ -12,8 +12,11 @@ namespace {
 
 constexpr std::int64_t held_job_bytes = 1024;  // About what holding one takes, apart from its entries.
 constexpr int users_filed_at_once = 8;
-// Early filing is spread over this span. Without sync, the writer begins it half a span sooner, in its lulls.
+// Early filing is spread over this span.
 constexpr Duration early_filing_span = Journal::max_age / 4;
+// In a lull it begins sooner. Users who are filed together share pages, but the lull may be short.
+constexpr Duration age_in_a_lull = Journal::max_age - 3 * early_filing_span / 2;
+constexpr int users_in_a_lull = 4;
 
 }  // namespace
 
@@ -105,7 +108,7 @@ void Journal::after_rollback() {
 
 Written Journal::commit(Connection& db, Sequence& sequence, Commit& commit) {
   last_commit_ = commit.now;
-  if (is_due_for_filing(max_age - early_filing_span)) file_oldest(db);
+  if (is_due_for_filing(max_age - early_filing_span, 1)) file_oldest(db);
   if (auto written = try_to_hold(db, sequence.term, commit)) return std::move(*written);
   for (const JobWrite& write : commit.jobs) file(db, write.user);
   for (const CounterChange& change : commit.counters) {
@@ -223,17 +226,24 @@ void Journal::file_counter(Connection& db, const std::string& counter) {
 }
 
 // Users who began together would grow old together, and filing them in one run would hold up every write.
-bool Journal::is_due_for_filing(Duration age) const {
-  if (users_.empty() || last_commit_ - users_.front().since < age) return false;
-  // Twice as often as would just do, since only a write can file one.
-  return last_commit_ - last_early_filing_ >= early_filing_span / (2 * std::ssize(users_));
+bool Journal::is_due_for_filing(Duration age, int users) const {
+  // Twice as often as would just do, since only a write can file any.
+  return has_user_aged(age) &&
+         last_commit_ - last_early_filing_ >= users * early_filing_span / (2 * std::ssize(users_));
 }
 
-bool Journal::is_ready_to_file() const { return is_due_for_filing(max_age - 3 * early_filing_span / 2); }
+bool Journal::has_user_aged(Duration age) const {
+  return !users_.empty() && last_commit_ - users_.front().since >= age;
+}
+
+bool Journal::wants_a_lull() const { return is_due_for_filing(age_in_a_lull, users_in_a_lull); }
+
+void Journal::use_lull(Connection& db) {
+  for (int left = users_in_a_lull; left > 0 && has_user_aged(age_in_a_lull); --left) file_oldest(db);
+}
 
 // A job that has been reporting stays held, which spares its next report a search of the tables.
 void Journal::file_oldest(Connection& db) {
-  if (users_.empty()) return;
   last_early_filing_ = last_commit_;
   std::vector<JobRow> active;
   for (const JobRow* job : users_.front().jobs) {

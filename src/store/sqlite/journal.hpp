@@ -41,9 +41,9 @@ class Journal {
   // Holds the commit if it can, and otherwise files it, after whatever it concerns.
   Written commit(Connection& db, Sequence& sequence, Commit& commit);
   void file(Connection& db, const User& user);
-  // Whether the oldest user would soon be filed in the course of somebody's write, who would wait for it.
-  [[nodiscard]] bool is_ready_to_file() const;
-  void file_oldest(Connection& db);
+  // While no write is waiting, these file users who would soon hold one up.
+  [[nodiscard]] bool wants_a_lull() const;
+  void use_lull(Connection& db);
   // Files some of the users who have been held since before then. True if there are more.
   bool file_older(Connection& db, Time than);
 
@@ -83,7 +83,9 @@ class Journal {
     return users_.empty() ? position_ : users_.front().position;
   }
   void keep_within_bounds(Connection& db);
-  [[nodiscard]] bool is_due_for_filing(Duration age) const;
+  [[nodiscard]] bool is_due_for_filing(Duration age, int users) const;
+  [[nodiscard]] bool has_user_aged(Duration age) const;
+  void file_oldest(Connection& db);
   void file_counter(Connection& db, const std::string& counter);
   void file(Connection& db, Users::iterator held);
   void add_name(std::string name);

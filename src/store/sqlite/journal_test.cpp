@@ -83,6 +83,26 @@ class SqliteJournal : public testing::Test, public Harness {
     return append_report(*store, std::move(append));
   }
 
+  void expect_ten_users_filed_in_steps(std::int64_t most_at_once) {
+    std::vector<Job> jobs;
+    while (jobs.size() < 10)
+      jobs.push_back(report(add_running({.name = std::to_string(jobs.size())}), "first"));
+    for (const Job& job : jobs) report(job, "held");
+    const Time began = now;
+    now += 1s;
+    const Job busy = report(add_running(zoe), "first");
+    const std::int64_t before = filed_entries();
+
+    std::vector<std::int64_t> filed{0};
+    for (; now < began + sqlite::Journal::max_age; now += 50ms) {
+      run(add_line(busy, "x"));
+      filed.push_back(filed_entries() - before);
+      ASSERT_LE(filed.back() - filed[filed.size() - 2], most_at_once);
+      ASSERT_TRUE(filed.back() == 0 || now > began + sqlite::Journal::max_age / 2);
+    }
+    EXPECT_GE(filed.back(), 5);
+  }
+
   template <typename First, typename Second>
   static Task<> in_one_turn(Task<First> first, Task<Second> second) {
     Outcome<First> one;
@@ -150,24 +170,12 @@ TEST_F(SqliteJournal, ASweepFilesWhatHasGrownOldAndAnErasedJobLeavesWithIt) {
 }
 
 TEST_F(SqliteJournal, UsersWhoBeganTogetherAreFiledOneAtATimeBeforeTheyGrowOld) {
-  std::vector<Job> jobs;
-  while (jobs.size() < 10)
-    jobs.push_back(report(add_running({.name = std::to_string(jobs.size())}), "first"));
-  for (const Job& job : jobs) report(job, "held");
-  const Time began = now;
-  now += 1s;
-  const Job busy = report(add_running(zoe), "first");
-  const std::int64_t before = filed_entries();
-
-  std::vector<std::int64_t> filed{0};
-  for (; now < began + sqlite::Journal::max_age; now += 50ms) {
-    run(add_line(busy, "x"));
-    filed.push_back(filed_entries() - before);
-    ASSERT_LE(filed.back() - filed[filed.size() - 2], 1);
-    ASSERT_TRUE(filed.back() == 0 || now > began + sqlite::Journal::max_age / 2);
-  }
-  EXPECT_GE(filed.back(), 5);
+  files().options.sync = true;
+  reopen();
+  expect_ten_users_filed_in_steps(1);
 }
+
+TEST_F(SqliteJournal, WithoutSyncTheyAreFiledAFewInEachLull) { expect_ten_users_filed_in_steps(4); }
 
 TEST_F(SqliteJournal, AUserIsFiledInALullBeforeAWriteWouldHaveToWaitForIt) {
   const Job job = report(add_running(ann), "first");

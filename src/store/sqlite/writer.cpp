@@ -46,7 +46,7 @@ void Writer::serve() {
     write(group);
     after_group_();
     queue_.finish(group);
-    if (journal_.is_ready_to_file()) file_in_a_lull();
+    if (journal_.wants_a_lull()) file_in_a_lull();
     checkpointer_.keep_up();
     if (options_.sync) pace_syncs();
   }
@@ -58,7 +58,7 @@ void Writer::file_in_a_lull() {
   if (options_.sync || steady_now() < no_lull_filing_until_) return;
   std::this_thread::yield();  // To a loop on the same core, which has the group's answers to send.
   if (!queue_.is_empty()) return;
-  Operation operation{queue_, {.run = std::bind_front(&Journal::file_oldest, &journal_)}};
+  Operation operation{queue_, {.run = std::bind_front(&Journal::use_lull, &journal_)}};
   const auto error = transact(Group{&operation});
   if (!error) return;
   report(error);

@@ -33,6 +33,7 @@ bool Poller::change(int descriptor, Socket& socket, Wants from, Wants to) {
 void Poller::await_any() {
   epoll_->async_wait(Epoll::wait_read, [this](boost::system::error_code closed) {
     if (closed) return;
+    sends.begin_turn();
     std::array<epoll_event, 256> events;
     const int count = ::epoll_wait(epoll_->native_handle(), events.data(), events.size(), 0);
     for (const epoll_event& event : std::span{events}.first(std::max(count, 0))) {

@@ -6,12 +6,12 @@ bool SendQueue::add(Socket& socket, std::span<const std::string_view> pieces) {
   std::size_t size = 0;
   for (const std::string_view piece : pieces) size += piece.size();
   if (size == 0 || size > max_send_bytes) return false;
-  if (!std::exchange(is_in_turn_, true)) {
+  if (!std::exchange(has_sent_, true)) return false;
+  if (!std::exchange(is_flush_due_, true)) {
     loop_.post([this] {
-      is_in_turn_ = false;
+      has_sent_ = is_flush_due_ = false;
       flush();
     });
-    return false;
   }
 
   if (bytes_.size() + size > max_bytes) flush();

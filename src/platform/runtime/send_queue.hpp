@@ -29,6 +29,8 @@ class SendQueue {
   // waits for nothing. A socket that has a send here must flush() before it sends again, or closes.
   [[nodiscard]] bool add(Socket& socket, std::span<const std::string_view> pieces);
   void flush();
+  // Sockets have become ready.
+  void begin_turn() { has_sent_ = is_flush_due_; }
 
  private:
   struct Send {
@@ -37,7 +39,7 @@ class SendQueue {
   };
 
   Loop& loop_;
-  bool is_in_turn_ = false;
+  bool has_sent_ = false, is_flush_due_ = false;
   std::string bytes_;
   std::vector<Send> sends_;
 };

@@ -27,6 +27,8 @@ class QueuedSends : public testing::Test, SendQueue::Socket {
     co_await EndOfTurn{};
     EXPECT_THAT(sent, ElementsAre("ab", "c"));
     EXPECT_FALSE(add("first again"));
+    queue.begin_turn();
+    EXPECT_FALSE(add("lone"));
   }
 
   Task<> flood() {

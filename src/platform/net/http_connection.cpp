@@ -7,7 +7,7 @@ namespace weir::net {
 namespace {
 
 constexpr Duration first_request_grace = 1s;
-constexpr std::size_t linger_allowance = 256UL << 20;
+constexpr std::uint32_t linger_allowance = 256U << 20;
 
 // Whether a request has begun. Old clients send an empty line after a body.
 bool has_request(Link& link) {

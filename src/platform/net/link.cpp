@@ -77,7 +77,7 @@ void Link::on_received(std::string_view bytes) {
     input_ += bytes;
     changed_.notify();
   } else if (bytes.size() <= *discard_allowance_) {
-    *discard_allowance_ -= bytes.size();
+    *discard_allowance_ -= static_cast<std::uint32_t>(bytes.size());
   } else {
     fail(counters()->read_errors);
   }
@@ -97,7 +97,7 @@ void Link::trim_input() {
   if (input_.empty() && input_.capacity() > 4096) free_buffer(input_);
 }
 
-void Link::discard_input(std::size_t allowance) {
+void Link::discard_input(std::uint32_t allowance) {
   discard_allowance_ = allowance;
   free_buffer(input_);
   update_wants();

@@ -31,7 +31,7 @@ class Link : Poller::Socket, SendQueue::Socket {
   // Gives back a buffer that a large request has grown.
   void trim_input();
   // Drops all input from now on. A client that sends more than `allowance` is cut off.
-  void discard_input(std::size_t allowance);
+  void discard_input(std::uint32_t allowance);
 
   // Sends up to four pieces in one system call, and copies what the socket does not take. If that is much
   // and the server holds too much already, the client is cut off. A small send may wait in the loop's
@@ -92,7 +92,7 @@ class Link : Poller::Socket, SendQueue::Socket {
   std::shared_ptr<TaskGroup> tasks_;
   std::string input_, unsent_;
   std::size_t sent_ = 0;  // Of unsent_.
-  std::optional<std::size_t> discard_allowance_;
+  std::optional<std::uint32_t> discard_allowance_;
   Signal changed_;
   Signal* watcher_ = nullptr;
 };

@@ -7,7 +7,7 @@ namespace weir::net {
 namespace {
 
 // Room for a body that the handler did not read. A reader has no cause to send more.
-constexpr std::size_t stray_input_allowance = 1 << 20;
+constexpr std::uint32_t stray_input_allowance = 1 << 20;
 
 Task<> flush_and_close(std::shared_ptr<Link> link, Duration write_timeout) {
   co_await link->flush(write_timeout);

@@ -1,5 +1,5 @@
 import { completeAll, day, sleeping, take } from "../../tests/long-work/support.mjs";
-import { assert, range } from "../../tests/support/index.mjs";
+import { assert, eventually, range, sleep } from "../../tests/support/index.mjs";
 import { median, times } from "../lib/scope.mjs";
 import { inBulk, startServer } from "./server.mjs";
 
@@ -32,6 +32,12 @@ async function addBacklog(weir, count) {
     await inBulk(weir, "jobs", jobs(count / 4, fields));
 }
 
+/** Housekeeping confirms each held job's place in line five seconds after its submit, which is no cost of a claim. */
+async function settle(weir) {
+  await sleep(5000);
+  await eventually(async () => (await weir.cpuOf(() => sleep(1000))) < 30_000, { timeout: 60_000 });
+}
+
 async function claimCost(weir) {
   await inBulk(weir, "jobs", jobs(claimsPerRound, { ref: "free" }));
   let attempts;
@@ -49,6 +55,7 @@ export async function claimCosts(t, store, sizes) {
   const results = [];
   for (const [index, size] of sizes.entries()) {
     await addBacklog(loaded, size - (sizes[index - 1] ?? 0));
+    await settle(loaded);
     const pairs = await times(rounds, async () => [await claimCost(empty), await claimCost(loaded)], 1);
     results.push({
       cost: median(pairs.map(([, behind]) => behind)),

@@ -11,6 +11,14 @@ namespace weir {
 // Joins the parts of a key. No name holds a control character, so keys cannot collide.
 inline constexpr char key_separator = '\x1f';
 
+std::string join_key(std::string_view first, const auto&... rest) {
+  std::string key;
+  key.reserve(first.size() + (... + (1 + std::string_view{rest}.size())));
+  key += first;
+  (((key += key_separator) += rest), ...);
+  return key;
+}
+
 // Whether `text` can name a user, tenant, session or the like: at most 256 bytes of UTF-8, with no control
 // character.
 bool is_name(std::string_view text);
@@ -21,7 +29,7 @@ struct User {
   std::string tenant;  // Empty for none.
   std::string name;
 
-  [[nodiscard]] std::string key() const { return tenant + key_separator + name; }
+  [[nodiscard]] std::string key() const { return join_key(tenant, name); }
   static User from_key(std::string_view key);
   // The tenant, or the user where there is none. All that an owner has lies in one partition.
   [[nodiscard]] std::string owner() const { return tenant.empty() ? key() : tenant; }

@@ -92,7 +92,9 @@ std::vector<QueueLine> walk_front(const QueueQuery& query, const QueueLister& li
 }
 
 std::vector<std::string> queue_paths(const QueuePlace& place) {
-  std::vector paths{place.lane};
+  std::vector<std::string> paths;
+  paths.reserve(1 + place.groups.size());
+  paths.push_back(place.lane);
   for (const std::string& group : place.groups) paths.push_back(queue_path(paths.back(), group));
   return paths;
 }

@@ -7,7 +7,7 @@ namespace {
 
 constexpr Duration note_life = 5s;
 
-std::string presence_set_of(const JobId& job) { return std::string{"pace"} + key_separator + job; }
+std::string presence_set_of(const JobId& job) { return join_key("pace", job); }
 
 }  // namespace
 

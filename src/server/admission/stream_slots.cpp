@@ -36,8 +36,7 @@ Task<StreamSlots::Slot> StreamSlots::acquire_at_home(Owner owner) {
   slot.slots_ = this;
   co_await count_in(slot, "user", owner.user.key(), limits.streams_per_user);
   if (!owner.session.empty()) {
-    co_await count_in(slot, "session", owner.user.key() + key_separator + owner.session,
-                      limits.streams_per_session);
+    co_await count_in(slot, "session", join_key(owner.user.key(), owner.session), limits.streams_per_session);
   }
   if (!owner.ip.empty()) co_await count_in(slot, "ip", owner.ip, limits.streams_per_ip);
   if (!owner.user.tenant.empty())
@@ -50,7 +49,7 @@ Task<StreamSlots::Slot> StreamSlots::acquire_at_home(Owner owner) {
 Task<> StreamSlots::count_in(Slot& slot, std::string_view kind, std::string name, CountLimit limit) {
   if (!limit) co_return;
   const Duration retry_after = settings_.get()->streams.poll_interval;
-  const std::string presence_set = fmt::format("streams{0}{1}{0}{2}", key_separator, kind, name);
+  const std::string presence_set = join_key("streams", kind, name);
   const auto known = counts_.find(presence_set);
   if ((known == counts_.end() ? 0 : known->second.streams) >= *limit) {
     throw too_many_streams(kind, *limit, retry_after);

@@ -31,7 +31,7 @@ struct Redeclaration {
   TypeHistory history;
 
   static Task<VersionedDocument> read(Store& store, const std::string& type) {
-    return VersionedDocument::read(store, std::string{"type"} + key_separator + type);
+    return VersionedDocument::read(store, join_key("type", type));
   }
   static Redeclaration decode(std::string_view text) {
     const json::Object fields{text.empty() ? "{}" : text};

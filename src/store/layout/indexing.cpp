@@ -10,13 +10,6 @@ constexpr std::string_view user_indexes = "u";
 constexpr std::string_view deferred_state = "deferred", dead_state = "dead",
                            undelivered_state = "undelivered", held_state = "held", version_state = "version";
 
-std::string join_key(std::string_view first, const auto&... rest) {
-  std::string key{first};
-  key.reserve(first.size() + (... + (1 + std::string_view{rest}.size())));
-  (((key += key_separator) += rest), ...);
-  return key;
-}
-
 void add_counts(std::vector<CounterChange>& changes, const Job& job, std::int64_t sign) {
   const auto add = [&](std::string name, bool in_totals, std::uint64_t amount = 1) {
     add_count(changes, {std::move(name), sign * static_cast<std::int64_t>(amount), std::nullopt, in_totals});

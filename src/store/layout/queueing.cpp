@@ -7,7 +7,7 @@ namespace {
 
 std::string lane_name(std::string_view type, std::uint32_t version, Priority priority) {
   std::string name = indexes::claimable(type, priority);
-  return version == 1 ? name : name + key_separator + std::to_string(version);
+  return version == 1 ? name : join_key(name, std::to_string(version));
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ QueueQuery queue_query(const ReadyQuery& query) {
   for (const auto& [tenant, limits] : query.running_by_tenant) {
     if (tenant.empty()) continue;
     const std::size_t partition = partition_of({.tenant = tenant});
-    const std::string its_users = std::string{counter::running_of_users} + key_separator + tenant;
+    const std::string its_users = join_key(counter::running_of_users, tenant);
     front.ceilings.emplace(its_users, Ceiling{limits.per_user, partition});
     front.ceilings.emplace(counter::running_of_tenant(tenant), Ceiling{limits.per_tenant, partition});
   }

@@ -13,14 +13,13 @@ constexpr std::string_view zero{"\0", 1};
 // The places of what a load gives.
 enum Loaded : std::uint8_t { description, state, header, progress, bookmark, holder };
 
-struct HeaderEnd {
-  std::uint64_t progress_version = 0;
-  Stage stage = Stage::unfinished;
-};
+std::uint64_t progress_version_in(std::string_view header) {
+  return static_cast<std::uint64_t>(read_numbers<1>(header.substr(committed_job_bytes)).back());
+}
 
-HeaderEnd decode_header_end(std::string_view header) {
-  const auto [version, stage] = read_numbers<2>(header.substr(committed_job_bytes));
-  return {static_cast<std::uint64_t>(version), static_cast<Stage>(std::clamp<std::int64_t>(stage, 0, 2))};
+Stage stage_in(std::string_view header) {
+  return static_cast<Stage>(
+      std::clamp<std::int64_t>(read_numbers<2>(header.substr(committed_job_bytes)).back(), 0, 2));
 }
 
 std::string encode_header(const JobRecord& record, Stage stage, std::uint64_t entries) {
@@ -35,8 +34,7 @@ std::string encode_header(const JobRecord& record, Stage stage, std::uint64_t en
 }  // namespace
 
 void add_holder(Command& command, const User& user, std::optional<std::string_view> lease) {
-  command.add_joined(
-      {user.tenant, {&key_separator, 1}, user.name, zero, lease.value_or(""), lease ? zero : ""});
+  command.add_joined({user.key(), zero, lease.value_or(""), lease ? zero : ""});
 }
 
 void add_job_fields(Command& command, const JobWrite& write) {
@@ -74,7 +72,7 @@ std::optional<JobRecord> decode_record(Reply fields) {
                    .state = std::move(fields[state].text),
                    .numbers = numbers,
                    .progress = std::move(fields[progress].text),
-                   .progress_version = decode_header_end(fields[header].text).progress_version,
+                   .progress_version = progress_version_in(fields[header].text),
                    .cursor = cursor,
                    .head = head,
                    .bookmark = decode_cursor(fields[bookmark].text)};
@@ -85,8 +83,8 @@ Command load_row_command(const std::string& key) { return load_command(key).add(
 std::optional<transfer::JobRow> decode_row(JobId id, Reply fields) {
   if (fields[description].is_nil()) return std::nullopt;
   std::string_view held = fields[holder].text;
-  transfer::JobRow job{User::from_key(take_until(held, '\0')), std::move(id),
-                       decode_header_end(fields[header].text).stage, std::string{take_until(held, '\0')}};
+  transfer::JobRow job{User::from_key(take_until(held, '\0')), std::move(id), stage_in(fields[header].text),
+                       std::string{take_until(held, '\0')}};
   job.record = decode_record(std::move(fields)).value();
   return job;
 }

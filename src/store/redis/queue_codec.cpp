@@ -1,7 +1,6 @@
 #include "store/redis/queue_codec.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include <fmt/format.h>
 
@@ -13,6 +12,10 @@ namespace {
 
 constexpr std::size_t turn_digits = 16;
 constexpr std::string_view before_job{"\0j", 2}, before_group{"\0g", 2};
+
+std::string job_member(std::string_view path, const IndexEntry& job) {
+  return concat(path, before_job, encode_mark(job));
+}
 
 void add_lines(std::vector<QueueLine>& lines, const Lane& lane, const Reply& listed) {
   std::vector<QueueGroup> groups;
@@ -38,7 +41,7 @@ std::string encode_turn(std::int64_t turn) { return fmt::format("{:0{}}", turn, 
 
 std::string encode_queue_member(const PlacedMember& placed) {
   const auto& [path, member] = placed;
-  return member.is_job ? concat(path, before_job, encode_mark({as_time(member.position), member.name}))
+  return member.is_job ? job_member(path, {as_time(member.position), member.name})
                        : concat(path, before_group, encode_turn(member.position), member.name);
 }
 
@@ -54,14 +57,9 @@ PlacedMember decode_queue_member(std::string_view text) {
 }
 
 void add_queue_place(Command& command, const QueuePlace& place) {
-  std::string innermost = place.lane;
-  for (const std::string& group : place.groups) (innermost += queue_path_separator) += group;
-  std::string_view path = innermost;
-  command.add_joined({path, before_job, encode_mark(place.entry)}).add(place.groups.size(), path);
-  for (const std::string& group : std::views::reverse(place.groups)) {
-    path.remove_suffix(1 + group.size());
-    command.add(group, path);
-  }
+  const std::vector<std::string> paths = queue_paths(place);
+  command.add(job_member(paths.back(), place.entry), place.groups.size(), paths.back());
+  for (std::size_t depth = place.groups.size(); depth-- > 0;) command.add(place.groups[depth], paths[depth]);
 }
 
 ScriptCall front_call(const Keys& keys, const QueueQuery& query, std::size_t jobs) {

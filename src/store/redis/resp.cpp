@@ -66,9 +66,7 @@ char* Command::open_word(std::size_t size) {
 }
 
 Command& Command::add_joined(std::initializer_list<std::string_view> parts) {
-  std::size_t size = 0;
-  for (const std::string_view part : parts) size += part.size();
-  char* word = open_word(size);
+  char* word = open_word(total_size(parts));
   for (const std::string_view part : parts) word = std::ranges::copy(part, word).out;
   return *this;
 }

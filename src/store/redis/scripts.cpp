@@ -59,7 +59,7 @@ Scripts::Scripts()
       check{Access::essential, {lua::check_lua}},
       remember{Access::essential, {lua::remember_lua}},
       migrate{Access::essential, {lua::queue_lua, lua::requeue_lua, lua::migrate_lua}},
-      import{Access::write, {lua::job_lua, lua::import_lua}} {}
+      import{Access::write, {lua::job_lua, lua::queue_lua, lua::requeue_lua, lua::import_lua}} {}
 
 std::vector<const Script*> Scripts::all() const {
   std::vector every{&announce, &read_user, &read_job, &front, &purge, &purge_announcements,

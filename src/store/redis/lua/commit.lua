@@ -101,6 +101,17 @@ local function refusal(jobs_found, condition)
   return table.concat(parts) .. pack_struct('<d', condition)
 end
 
+local function outcome_of_job(number)
+  return pack_struct('<c96dddd', stored_headers[number], unpack(headers[number], cursor_at, head_at + 1))
+end
+
+local function success(jobs)
+  if jobs == 1 then return outcome_of_job(1) end
+  local parts = {}
+  for number = 1, jobs do parts[number] = outcome_of_job(number) end
+  return table.concat(parts)
+end
+
 local function commit(jobs, index_conditions, ceilings, counts, totals, unindexed_words, indexed_words, enqueued,
                       dequeued, served, freed)
   local counters_key = take_keys(1)
@@ -124,17 +135,13 @@ local function commit(jobs, index_conditions, ceilings, counts, totals, unindexe
     end
   end
 
-  for number = 1, jobs do
-    write_job(KEYS[before_jobs + number], headers[number])
-    stored_headers[number] =
-      pack_struct('<c96dddd', stored_headers[number], unpack(headers[number], cursor_at, head_at + 1))
-  end
+  for number = 1, jobs do write_job(KEYS[before_jobs + number], headers[number]) end
   if unindexed_words > 0 then call_with_next('ZREM', indexes_key, unindexed_words) end
   if indexed_words > 0 then call_with_next('ZADD', indexes_key, indexed_words) end
   count(counters_key, counts)
   if totals > 0 then count(totals_key, totals) end
   if enqueued + dequeued + served + freed > 0 then change_queue(counters_key, enqueued, dequeued, served, freed) end
-  return jobs == 1 and stored_headers[1] or table.concat(stored_headers, '', 1, jobs)
+  return success(jobs)
 end
 
 local outcomes, last_argument = {}, #ARGV

@@ -9,11 +9,10 @@ function steps.number_entry(job_key, arguments)
   call('HSET', job_key, 'header', encode_header(job_key, header))
 end
 
--- As in requeue.lua.
 function steps.place_group(groups_key, arguments)
   local name, turn, path = unpack(arguments)
-  local group = call('HGET', groups_key, name) or turn .. '\0'
-  if not find(group, '\0' .. path .. '\0', 1, true) then call('HSET', groups_key, name, group .. path .. '\0') end
+  local group = call('HGET', groups_key, name)
+  if not (group and stands_under(group, path)) then add_path(groups_key, name, group, turn, path) end
 end
 
 function steps.pass_turn(counters_key, arguments)

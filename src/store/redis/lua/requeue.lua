@@ -10,27 +10,38 @@ end
 
 local function group_member(path, turn, name) return path .. '\0g' .. turn .. name end
 
--- These two take a job's place from the arguments, as add_queue_place() writes it. They work outwards from the job,
--- and stop at the first group that stays as it was.
-local function enqueue(queue_key, groups_key, counters_key, now)
+local function stands_under(group, path) return find(group, '\0' .. path .. '\0', 1, true) end
+
+-- `group` is its field so far, if it has one.
+local function add_path(groups_key, name, group, turn, path)
+  call('HSET', groups_key, name, (group or turn .. '\0') .. path .. '\0')
+end
+
+-- Takes a job's place from the arguments, as add_queue_place() writes it. Returns the job's member, and where the
+-- first of its groups lies in the arguments.
+local function take_place()
   local job, depth = take(2)
   local first = taken + 2
   taken = first + 2 * depth - 1
+  return job, first
+end
+
+-- These two work outwards from the job, and stop at the first group that stays as it was.
+local function enqueue(queue_key, groups_key, counters_key, now)
+  local job, first = take_place()
   call('ZADD', queue_key, '0', job)
   for at = first, taken, 2 do
     local name, path = ARGV[at], ARGV[at + 1]
     local group = call('HGET', groups_key, name)
-    if group and find(group, '\0' .. path .. '\0', 1, true) then return end
+    if group and stands_under(group, path) then return end
     local turn = group and sub(group, 1, turn_digits) or next_turn(counters_key, now)
-    call('HSET', groups_key, name, group and group .. path .. '\0' or turn .. '\0' .. path .. '\0')
+    add_path(groups_key, name, group, turn, path)
     call('ZADD', queue_key, '0', group_member(path, turn, name))
   end
 end
 
 local function dequeue(queue_key, groups_key)
-  local job, depth = take(2)
-  local first = taken + 2
-  taken = first + 2 * depth - 1
+  local job, first = take_place()
   if call('ZREM', queue_key, job) == 0 then return end
   for at = first, taken, 2 do
     if members_under(queue_key, ARGV[at - 1], '1')[1] then return end
@@ -40,7 +51,7 @@ local function dequeue(queue_key, groups_key)
     if #group == turn_digits + #path + 2 then
       call('HDEL', groups_key, name)
     else
-      local from, to = find(group, '\0' .. path .. '\0', 1, true)
+      local from, to = stands_under(group, path)
       call('HSET', groups_key, name, sub(group, 1, from) .. sub(group, to + 1))
     end
   end

@@ -15,12 +15,14 @@ bool has_request(Link& link) {
   return !link.input().empty();
 }
 
+// A client must take one reply before it is served the next, and only then does it count as idle.
 Task<bool> await_request(Link& link, Duration timeout, Duration write_timeout) {
-  const Instant deadline = steady_now() + timeout;
-  while (!has_request(link) && !link.ended() && steady_now() < deadline) {
-    co_await link.changed(deadline);
-    if (link.unsent() > 0)
-      co_await link.flush(write_timeout);  // The last reply was queued, and then refused.
+  for (Instant deadline = steady_now() + timeout;; co_await link.changed(deadline)) {
+    if (link.unsent() > 0) {
+      co_await link.flush(write_timeout);
+      deadline = steady_now() + timeout;
+    }
+    if (has_request(link) || link.ended() || steady_now() >= deadline) break;
   }
   co_return link.is_open() && !link.input().empty();
 }

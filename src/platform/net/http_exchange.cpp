@@ -39,8 +39,6 @@ Task<LinkExchange::Sequel> LinkExchange::run() {
   if (sequel_ == Sequel::streaming) co_return Sequel::streaming;
 
   link_->watch(nullptr);
-  if (sequel_ != Sequel::next_request) link_->send_queued();
-  if (link_->unsent() > 0) co_await link_->flush(server_.options.write_timeout);
   if (sequel_ == Sequel::next_request && !parser_.is_done()) co_await skip_body();
   co_return sequel_.value_or(Sequel::close);
 }

@@ -22,7 +22,8 @@ class LinkExchange final : public Exchange {
       : server_{server}, link_{link}, request_{request}, parser_{request.headers} {}
   ~LinkExchange() override { server_.counters->body_bytes -= counted_body_bytes_; }
 
-  // Reads the request, has it handled, and sends the reply.
+  // Reads the request, has it handled, and hands the reply to the link, which may not have sent all of it
+  // yet.
   Task<Sequel> run();
 
   [[nodiscard]] const Request& request() const override { return request_; }

@@ -42,7 +42,7 @@ class Outlet {
   // The client has gone, or the connection has failed. Writes are then ignored.
   [[nodiscard]] virtual bool closed() const = 0;
   [[nodiscard]] virtual bool failed() const = 0;  // Closed by a reset or an error, not in good order.
-  // `signal` is notified when blocked() turns false and when closed() turns true.
+  // `signal` is notified when blocked() changes between writes, and when closed() turns true.
   virtual void wake(Signal* signal) = 0;
   // Ends the body. What is still unsent goes out even if this object is then destroyed, within the write
   // timeout.

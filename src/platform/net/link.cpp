@@ -7,6 +7,7 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
+#include "platform/base/text.hpp"
 #include "platform/runtime/world.hpp"
 
 namespace weir::net {
@@ -23,8 +24,7 @@ bool would_block() { return errno == EAGAIN || errno == EINTR; }
 // Copying a few small pieces together costs less than having the kernel gather them.
 ssize_t send_pieces(int socket, std::initializer_list<std::string_view> pieces) {
   std::array<char, 2048> joined;
-  std::size_t size = 0;
-  for (const std::string_view piece : pieces) size += piece.size();
+  const std::size_t size = total_size(pieces);
   if (size == 0) return 0;
   if (pieces.size() == 1) return ::send(socket, pieces.begin()->data(), size, MSG_NOSIGNAL);
   if (size <= joined.size()) {
@@ -117,7 +117,7 @@ void Link::send_queued() {
 void Link::on_send_due(std::string_view bytes) {
   has_queued_ = false;
   send_or_keep({bytes});
-  if (unsent() > 0) changed_.notify();
+  if (unsent() > 0) notify_all();
 }
 
 void Link::send_or_keep(std::initializer_list<std::string_view> pieces) {
@@ -125,22 +125,23 @@ void Link::send_or_keep(std::initializer_list<std::string_view> pieces) {
   std::size_t taken = was_blocked ? 0 : send_now(pieces);
   if (!is_open()) return;
 
-  std::size_t total = 0;
-  for (const std::string_view piece : pieces) total += piece.size();
-  if (taken == total) return;
+  const std::size_t refused = total_size(pieces) - taken;
+  if (refused == 0) return;
 
   ServerCounters& all = *counters();
-  const std::size_t kept = unsent() + total - taken;
-  if (kept > always_kept_bytes && all.unsent_bytes + total - taken > all.max_unsent_bytes) {
+  const std::size_t kept = unsent() + refused;
+  if (kept > always_kept_bytes && all.unsent_bytes + refused > all.max_unsent_bytes) {
     fail(all.write_errors);
     return;
   }
-  all.unsent_bytes += kept - unsent_.size();
-  unsent_.erase(0, std::exchange(sent_, 0));
-  unsent_.reserve(kept);
+  if (!backlog_) backlog_ = std::make_unique<Backlog>();
+  auto& [bytes, sent] = *backlog_;
+  all.unsent_bytes += kept - bytes.size();
+  bytes.erase(0, std::exchange(sent, 0));
+  bytes.reserve(kept);
   for (const std::string_view piece : pieces) {
     const std::size_t skipped = std::min(taken, piece.size());
-    unsent_ += piece.substr(skipped);
+    bytes += piece.substr(skipped);
     taken -= skipped;
   }
   update_wants();
@@ -156,16 +157,17 @@ std::size_t Link::send_now(std::initializer_list<std::string_view> pieces) {
 void Link::send_if_possible(std::string_view bytes) { send_pieces(socket_.get(), {bytes}); }
 
 void Link::send_unsent() {
-  sent_ += send_now({std::string_view{unsent_}.substr(sent_)});
+  const std::size_t taken = send_now({std::string_view{backlog_->bytes}.substr(backlog_->sent)});
+  if (!is_open()) return;
+  backlog_->sent += taken;
   if (unsent() > 0) return;
-  free_unsent();
+  free_backlog();
   notify_all();
 }
 
-void Link::free_unsent() {
-  counters()->unsent_bytes -= unsent_.size();
-  free_buffer(unsent_);
-  sent_ = 0;
+void Link::free_backlog() {
+  if (backlog_) counters()->unsent_bytes -= backlog_->bytes.size();
+  backlog_.reset();
 }
 
 Task<> Link::flush(Duration timeout) {
@@ -200,7 +202,7 @@ void Link::close() {
   poller_.change(socket_.get(), *this, std::exchange(wants_, {}), {});
   socket_ = UniqueFd{};
   slot_.release();
-  free_unsent();
+  free_backlog();
   end_input();
 }
 

@@ -40,7 +40,7 @@ class Link : Poller::Socket, SendQueue::Socket {
   void send_queued();
   // Says that all has been sent, where closing the socket would not show that. It may leave bytes unsent.
   virtual void end_output() {}
-  [[nodiscard]] std::size_t unsent() const { return unsent_.size() - sent_; }
+  [[nodiscard]] std::size_t unsent() const { return backlog_ ? backlog_->bytes.size() - backlog_->sent : 0; }
   // Waits until nothing is unsent, and counts as busy meanwhile. A client that takes nothing for `timeout` is
   // cut off.
   Task<> flush(Duration timeout);
@@ -51,10 +51,10 @@ class Link : Poller::Socket, SendQueue::Socket {
   [[nodiscard]] bool ended() const { return ended_; }
   [[nodiscard]] bool failed() const { return failed_; }
   [[nodiscard]] bool is_open() const { return static_cast<bool>(socket_); }
-  // For one coroutine: wakes it when a queued send is refused, input comes, the last unsent byte goes, or the
+  // For one coroutine: wakes it when input comes, a queued send is refused, the last unsent byte goes, or the
   // link ends.
   [[nodiscard]] auto changed(Instant deadline) { return changed_.wait_until(deadline); }
-  // Also notifies this signal of the last two. Null takes it back.
+  // Also notifies this signal of the last three. Null takes it back.
   void watch(Signal* signal);
 
   virtual void stop_sending();
@@ -74,13 +74,18 @@ class Link : Poller::Socket, SendQueue::Socket {
   void fail(ServerCounters::Count& cause);
 
  private:
+  struct Backlog {
+    std::string bytes;
+    std::size_t sent = 0;
+  };
+
   void on_ready(Poller::Wants ready) override;
   void on_send_due(std::string_view bytes) override;
   void send_or_keep(std::initializer_list<std::string_view> pieces);
   void update_wants();
   void receive();
   void send_unsent();
-  void free_unsent();
+  void free_backlog();
   std::size_t send_now(std::initializer_list<std::string_view> pieces);
   void notify_all();
 
@@ -90,8 +95,8 @@ class Link : Poller::Socket, SendQueue::Socket {
   bool ended_ = false, failed_ = false, has_queued_ = false;
   Counted slot_;
   std::shared_ptr<TaskGroup> tasks_;
-  std::string input_, unsent_;
-  std::size_t sent_ = 0;  // Of unsent_.
+  std::string input_;
+  std::unique_ptr<Backlog> backlog_;  // Null while nothing is unsent.
   std::optional<std::uint32_t> discard_allowance_;
   Signal changed_;
   Signal* watcher_ = nullptr;

@@ -55,6 +55,17 @@ class RefusedLate : public testing::Test {
     co_return;
   }
 
+  Task<> wait_for_the_refusal() {
+    const auto outlet = make_outlet(connect(client, true), "head", Framing::chunked, 1s);
+    Signal changed;
+    outlet->wake(&changed);
+    send_first();
+    outlet->write("late");
+    const bool was_woken = co_await changed.wait_for(5s);
+    EXPECT_TRUE(was_woken);
+    EXPECT_TRUE(outlet->blocked());
+  }
+
   SystemLoop loop;
   ServerContext server{{.write_timeout = 200ms}, [this](Exchange& exchange) { return reply(exchange); }};
   std::shared_ptr<TaskGroup> tasks = std::make_shared<TaskGroup>();
@@ -65,6 +76,8 @@ class RefusedLate : public testing::Test {
 TEST_F(RefusedLate, AReplyKeepsTheServerBusyUntilTheWriteTimeout) { loop.run(serve_a_full_socket()); }
 
 TEST_F(RefusedLate, AStreamCanLearnOfItAtOnce) { loop.run(stream_to_a_full_socket()); }
+
+TEST_F(RefusedLate, AWaitingStreamIsWoken) { loop.run(wait_for_the_refusal()); }
 
 }  // namespace
 }  // namespace weir::net

@@ -17,7 +17,10 @@ Task<> flush_and_close(std::shared_ptr<Link> link, Duration write_timeout) {
 class LinkOutlet final : public Outlet {
  public:
   LinkOutlet(std::shared_ptr<Link> link, std::string head, Framing framing, Duration write_timeout)
-      : link_{std::move(link)}, head_{std::move(head)}, write_timeout_{write_timeout}, framing_{framing} {
+      : link_{std::move(link)},
+        head_{std::make_unique<std::string>(std::move(head))},
+        write_timeout_{write_timeout},
+        framing_{framing} {
     link_->watch(nullptr);
     link_->discard_input(stray_input_allowance);
     link_->expose_backlog();
@@ -66,10 +69,10 @@ class LinkOutlet final : public Outlet {
   void wake(Signal* signal) override { link_->watch(signal); }
 
  private:
-  std::string take_head() { return std::exchange(head_, {}); }
+  std::string take_head() { return head_ ? std::move(*std::exchange(head_, nullptr)) : ""; }
 
   std::shared_ptr<Link> link_;
-  std::string head_;  // Until the first write.
+  std::unique_ptr<std::string> head_;  // Until the first write. An idle stream then pays for a pointer only.
   Duration write_timeout_;
   Framing framing_;
   bool finished_ = false;

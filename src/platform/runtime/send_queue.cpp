@@ -1,10 +1,11 @@
 #include "platform/runtime/send_queue.hpp"
 
+#include "platform/base/text.hpp"
+
 namespace weir::net {
 
 bool SendQueue::add(Socket& socket, std::span<const std::string_view> pieces) {
-  std::size_t size = 0;
-  for (const std::string_view piece : pieces) size += piece.size();
+  const std::size_t size = total_size(pieces);
   if (size == 0 || size > max_send_bytes) return false;
   if (!std::exchange(has_sent_, true)) return false;
   if (!std::exchange(is_flush_due_, true)) {

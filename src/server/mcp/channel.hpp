@@ -25,9 +25,11 @@ class Channel {
   // Returns once the client has taken them. Sending none keeps the connection alive.
   virtual Task<> send(Frames frames) = 0;
 
+  // The socket has refused some of what was sent, after send() returned. The next send() waits for it.
+  [[nodiscard]] virtual bool blocked() const = 0;
   // The client no longer listens to this request.
   [[nodiscard]] virtual bool closed() const = 0;
-  // `signal` is notified when closed() turns true. Null takes it back.
+  // `signal` is notified when blocked() or closed() turns true. Null takes it back.
   virtual void wake_on_close(Signal* signal) = 0;
 };
 

@@ -244,7 +244,8 @@ Task<> Follower::keep_alive(Instant now) {
     frames.push_back(frame(progress_->repeat()));
     progress_due_ = now + request_.settings->mcp.progress_keepalive;
   }
-  if (!frames.empty() || now >= std::min(priming_due_, keepalive_due_)) co_await send(std::move(frames));
+  if (!frames.empty() || request_.channel.blocked() || now >= std::min(priming_due_, keepalive_due_))
+    co_await send(std::move(frames));
 }
 
 Task<> Follower::send(Frames frames) {

@@ -16,6 +16,7 @@ class HttpChannel final : public Channel {
   [[nodiscard]] bool streams() const override { return form_ != Form::json; }
   [[nodiscard]] bool resumes() const override { return streams() && in_session_; }
   Task<> send(Frames frames) override;
+  [[nodiscard]] bool blocked() const override { return sender_ && outlet_->blocked(); }
   [[nodiscard]] bool closed() const override;
   void wake_on_close(Signal* signal) override;
 

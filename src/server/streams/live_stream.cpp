@@ -23,22 +23,27 @@ LiveStream::LiveStream(Hub& hub, std::unique_ptr<Reader> reader, Streams::Ticket
       life_{hub.settings.get()->streams, token_expires, steady_now()},
       encoding_{encoding} {}
 
-Task<> LiveStream::run(std::unique_ptr<LiveStream> stream, std::string opening) {
-  co_await stream->sender_.send(std::move(opening));
-  Reader& reader = *stream->reader_;
-  for (;;) {
+auto LiveStream::next_turn() {
+  if (!store_down_) return reader_->wait_until(std::min(life_.next_check(), pending_.next_look()));
+  const Instant retry = steady_now() + jittered(store_retry, random_fraction());
+  return reader_->signal().wait_until(std::min(life_.next_check(), retry));
+}
+
+// An idle stream keeps this frame, so it is small.
+Task<> LiveStream::take_turns(std::unique_ptr<LiveStream> stream, Task<bool> opening) {
+  co_await Task{std::move(opening)};
+  for (;; co_await stream->next_turn()) {
     if (const auto reason = co_await stream->take_turn()) {
-      stream->notes_.closed(reader, channel_of(stream->encoding_), *reason, stream->sender_.blocked_for());
+      stream->notes_.closed(*stream->reader_, channel_of(stream->encoding_), *reason,
+                            stream->sender_.blocked_for());
       co_return;
     }
-    const Instant next_check = std::min(stream->life_.next_check(), stream->pending_.next_look());
-    if (stream->store_down_) {
-      co_await reader.signal().wait_until(
-          std::min(stream->life_.next_check(), steady_now() + jittered(store_retry, random_fraction())));
-    } else {
-      co_await reader.wait_until(next_check);
-    }
   }
+}
+
+Task<> LiveStream::run(std::unique_ptr<LiveStream> stream, std::string opening) {
+  Task<bool> sending = stream->sender_.send(std::move(opening));
+  return take_turns(std::move(stream), std::move(sending));
 }
 
 // Sends what there is. Gives the reason if the stream has ended.
@@ -62,7 +67,8 @@ Task<std::optional<CloseReason>> LiveStream::take_turn() {
   }
 
   const Instant now = steady_now();
-  if (text.empty() && life_.needs_keepalive(now)) text = keepalive_frame(encoding_);
+  if (text.empty() && life_.needs_keepalive(now, sender_.outlet().blocked()))
+    text = keepalive_frame(encoding_);
   if (!text.empty()) {
     life_.wrote(now);
     co_await sender_.send(std::move(text));

@@ -22,6 +22,8 @@ class LiveStream {
   static Task<> run(std::unique_ptr<LiveStream> stream, std::string opening);
 
  private:
+  static Task<> take_turns(std::unique_ptr<LiveStream> stream, Task<bool> opening);
+  auto next_turn();
   Task<std::optional<CloseReason>> take_turn();
   Task<CloseReason> close(CloseReason reason);
   [[nodiscard]] std::string farewell(CloseReason reason) const;

@@ -13,13 +13,13 @@ void HintRouter::changed(const std::shared_ptr<const Change>& change) {
   const auto routes = routes_.find(change->user.hash());
   if (routes == routes_.end()) return;
   Routes to_wake;
-  for (const Route& route : routes->second) {
-    std::vector<Hint>& hints = undelivered_[route.hub];
-    if (hints.empty()) to_wake.push_back(route);
+  for (Hub* hub : routes->second) {
+    std::vector<Hint>& hints = undelivered_[hub];
+    if (hints.empty()) to_wake.push_back(hub);
     hints.push_back({change, steady_now()});
   }
   lock.unlock();  // A loop that wakes needs it at once.
-  for (const auto [hub, loop] : to_wake) loop->post([this, hub] { deliver(*hub); });
+  for (Hub* hub : to_wake) hub->loop_->post([this, hub] { deliver(*hub); });
 }
 
 void HintRouter::deliver(Hub& hub) {
@@ -35,22 +35,23 @@ void HintRouter::missed(const std::optional<User>& user) {
   for (auto [routes, end] = user ? routes_.equal_range(user->hash())
                                  : std::pair{routes_.begin(), routes_.end()};
        routes != end; ++routes) {
-    for (const auto [hub, loop] : routes->second) {
-      if (told.insert(hub).second) loop->post([hub, user] { hub->distrust(user); });
+    for (Hub* hub : routes->second) {
+      if (told.insert(hub).second) hub->loop_->post([hub, user] { hub->distrust(user); });
     }
   }
 }
 
 void HintRouter::add(const User& user, Hub& hub) {
   const std::scoped_lock lock{mutex_};
-  routes_[user.hash()].push_back({&hub, &Loop::current()});
+  if (hub.loop_ == nullptr) hub.loop_ = &Loop::current();
+  routes_[user.hash()].push_back(&hub);
 }
 
 void HintRouter::remove(const User& user, const Hub& hub) {
   const std::scoped_lock lock{mutex_};
   const auto found = routes_.find(user.hash());
   Routes& routes = found->second;
-  routes.erase(std::ranges::find(routes, &hub, &Route::hub));
+  routes.erase(std::ranges::find(routes, &hub));
   if (routes.empty()) routes_.erase(found);
 }
 
@@ -112,7 +113,7 @@ void Hub::apply(const Change& change, Instant hinted) {
   runs.reserve(change.entries.size());
   for (const Entry& entry : change.entries) runs.push_back(render(entry));
   const ProgressRef progress = change.progress ? render(*change.progress) : nullptr;
-  for (const auto feed : {of_user, of_job}) {
+  for (const auto& feed : {of_user, of_job}) {
     if (feed == topic.feeds.end()) continue;
     extend(feed->second, change, runs);
     for (Reader* reader : feed->second.readers) {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <map>
 #include <mutex>
 
+#include <boost/container/map.hpp>
 #include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_map.hpp>
@@ -27,11 +27,7 @@ class HintRouter {
 
  private:
   friend class Hub;
-  struct Route {
-    Hub* hub;
-    Loop* loop;
-  };
-  using Routes = boost::container::small_vector<Route, 1>;
+  using Routes = boost::container::small_vector<Hub*, 1>;
   struct Hint {
     std::shared_ptr<const Change> change;
     Instant heard;
@@ -90,8 +86,8 @@ class Hub {
  private:
   friend class HintRouter;
   struct Topic {
-    std::optional<Cursor> head;  // As of the last hint.
-    std::map<JobId, Feed> feeds;
+    std::optional<Cursor> head;                // As of the last hint.
+    boost::container::map<JobId, Feed> feeds;  // Smaller than the standard one.
   };
 
   void apply(const Change& change, Instant hinted);
@@ -101,6 +97,7 @@ class Hub {
   void trim(Feed& feed, std::size_t max_bytes);
 
   HintRouter& router_;
+  Loop* loop_ = nullptr;  // Known once it has had a reader.
   boost::unordered_map<User, Topic, UserHash> topics_;
   std::size_t tail_bytes_ = 0;
 };

@@ -26,7 +26,7 @@ const loaded = (figure, channels, load) => (start, own) => async (t) =>
 const single = loaded("cpuEach", 1000, { bursts: 100_000 });
 const batched = loaded("perSecond", 1000, { bursts: 5000, batch: 100 });
 const fannedOut = loaded("perSecond", 1, { readers: 1000, connections: 1, bursts: 200, batch: 16 });
-const paced = loaded("p99", 1000, { bursts: 50_000, rate: 5000 });
+const paced = loaded("p99", 1000, { bursts: 55_000, rate: 5000, warm_up: 5000 });
 
 const jobs = (measure, startStore, count) => (system) => async (t) => {
   const store = await startStore(t);

@@ -28,7 +28,8 @@ struct Plan {
         bursts{plan.integer("bursts").value()},
         requests{plan.integer("requests").value()},
         batch{plan.integer("batch").value()},
-        rate{plan.integer("rate")} {}
+        rate{plan.integer("rate")},
+        warm_up{plan.integer("warm_up").value_or(0)} {}
 
   std::uint16_t port;
   std::vector<std::string> subscribe, publish;  // For each channel: a request, and a head that lacks its end.
@@ -37,6 +38,7 @@ struct Plan {
   std::int64_t connections;                     // Each publishes to its own channels in turn.
   std::int64_t bursts, requests, batch;         // So many bursts, of so many requests, of so many events.
   std::optional<std::int64_t> rate;             // Bursts a second. Without it, as fast as they are delivered.
+  std::int64_t warm_up;                         // So many deliveries come before any whose lag counts.
 };
 
 class Run {
@@ -66,6 +68,7 @@ class Run {
       }
       // Keeping to a rate needs a finer clock than epoll's timeout.
       if (poller_.poll(plan_.rate ? 0 : patience_ms)) progressed = steady_now();
+      if (tally_.delivered <= plan_.warm_up) tally_.lags_us.clear();
       if (steady_now() - progressed >= 1ms * patience_ms) throw stalled();
     }
     const std::chrono::duration<double> elapsed = steady_now() - start_;

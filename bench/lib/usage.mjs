@@ -6,10 +6,17 @@ export const onServerCore = ["taskset", "--cpu-list", "0"];
 export const onGeneratorCore = ["taskset", "--cpu-list", "1"];
 
 const sum = (values) => values.reduce((a, b) => a + b, 0);
+
+/** The file of each of the process's threads, but for one that ends meanwhile. */
 const ofThreads = (pid, file) =>
-  readdirSync(`/proc/${pid}/task`).map((thread) =>
-    readFileSync(`/proc/${pid}/task/${thread}/${file}`, "utf8"),
-  );
+  readdirSync(`/proc/${pid}/task`).flatMap((thread) => {
+    try {
+      return readFileSync(`/proc/${pid}/task/${thread}/${file}`, "utf8");
+    } catch (error) {
+      if (error.code === "ENOENT" || error.code === "ESRCH") return [];
+      throw error;
+    }
+  });
 const withChildren = (pids) =>
   pids.flatMap((pid) => [pid, ...(ofThreads(pid, "children").join("").match(/\d+/g) ?? [])]);
 

@@ -15,6 +15,8 @@ constexpr int most_pages = (1 << 30) / page_bytes;
 // A checkpoint that a long read defeats has held up the writer for nothing.
 constexpr Duration retry_gap = 1s;
 constexpr int copier_passes = 3, copier_niceness = 10;
+// A copier that gives way to other threads would be outrun by a log whose second half fills this quickly.
+constexpr Duration flood_span = 1s;
 constexpr std::int64_t frame_bytes = page_bytes + 24;  // A page in the log has a header.
 
 // SQLite syncs the database only when a checkpoint reaches the log's end, which would leave it to the writer.
@@ -51,15 +53,19 @@ void Checkpointer::keep_up() {
   } else if (log_is_full()) {
     empty_log();
   } else if (pages_ >= due_at_) {
-    copying_ = std::async(std::launch::async, [this] {
-      setpriority(PRIO_PROCESS, 0, copier_niceness);  // On Linux, of this thread alone.
-      pthread_setname_np(pthread_self(), "sqlite-copy");
-      // Each pass has only what came during the last, which leaves the writer little to stop for.
-      for (int pass = 0; pass < copier_passes; ++pass) copy_and_sync(copier_);
-    });
+    copying_ =
+        std::async(std::launch::async, &Checkpointer::copy, this, steady_now() - half_full_at_ < flood_span);
   } else if (pages_ < usual_pages) {
     due_at_ = usual_pages;
+    if (pages_ < usual_pages / 2) half_full_at_ = steady_now();
   }
+}
+
+void Checkpointer::copy(bool is_flood) {
+  if (!is_flood) setpriority(PRIO_PROCESS, 0, copier_niceness);  // On Linux, of this thread alone.
+  pthread_setname_np(pthread_self(), "sqlite-copy");
+  // Each pass has only what came during the last, which leaves the writer little to stop for.
+  for (int pass = 0; pass < copier_passes; ++pass) copy_and_sync(copier_);
 }
 
 void Checkpointer::empty_log() {

@@ -24,6 +24,7 @@ class Checkpointer {
   [[nodiscard]] bool log_is_full() const;
 
  private:
+  void copy(bool is_flood);
   void finish(int mode);
 
   Connection& writer_;
@@ -31,7 +32,7 @@ class Checkpointer {
   WriteBack write_back_;  // A checkpoint begins by syncing the log.
   int pages_ = 0;         // In the log.
   int due_at_;            // How many pages start the next checkpoint.
-  Instant last_try_;
+  Instant half_full_at_, last_try_;
   std::future<void> copying_;
 };
 

@@ -12,8 +12,8 @@ struct UnitCosts {
 
 // As tests/limits/store-costs.test.mjs measures them. docs/capacity.md has the same figures.
 constexpr UnitCosts postgres_costs{
-    .job_cpu = 2100us, .report_cpu = 490us, .job_bytes = 2500, .event_bytes = 80};
-constexpr UnitCosts redis_costs{.job_cpu = 780us, .report_cpu = 200us, .job_bytes = 2500, .event_bytes = 80};
+    .job_cpu = 1600us, .report_cpu = 460us, .job_bytes = 2500, .event_bytes = 80};
+constexpr UnitCosts redis_costs{.job_cpu = 410us, .report_cpu = 100us, .job_bytes = 2500, .event_bytes = 80};
 
 // Beside its pool, a replica has a connection that listens for hints.
 constexpr std::int64_t connections_beside_pool = 1;

@@ -53,7 +53,7 @@ export const rows = {
     work: "Memory for an idle stream, at 10,000",
     unit: "kB",
     entries: { Weir: idle(weir), Nchan: idle(nchan), Node: idle(node) },
-    atMost: 1 / 5,
+    atMost: 0.15,
   },
   "idle-tls": {
     work: "Memory for an idle stream over TLS, at 10,000",
@@ -76,7 +76,7 @@ export const rows = {
       Node: batched(node),
       "Weir, synced": batched(synced),
     },
-    atLeast: 8,
+    atLeast: 16,
   },
   fanout: {
     work: "One job, 1,000 readers, bursts of 16",
@@ -87,7 +87,7 @@ export const rows = {
       Node: fannedOut(node),
       "Weir, synced": fannedOut(synced),
     },
-    atLeast: 4,
+    atLeast: 15,
   },
   redis: {
     work: "One event a request on Redis, with the store's CPU",

@@ -53,7 +53,10 @@ test("an aborted submit ends at once, and takes no other with it", async (t) => 
 });
 
 test("a request that all its callers have left is closed", async (t) => {
-  const { proxy, submit } = await setUp(t);
+  const { proxy } = await setUp(t);
+  // Its own timeout must not be what closes it.
+  const client = new Weir({ url: proxy.url, key: keys.app, timeoutMs: 600_000 });
+  const submit = (input, given) => client.submit("demo", input, { user: "alice", ...given });
   const abort = new AbortController();
   proxy.intercept = () => (abort.abort(), true);
   await Promise.all([0, 1].map((input) => assert.rejects(submit(input, { signal: abort.signal }), /abort/)));

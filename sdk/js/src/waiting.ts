@@ -46,9 +46,11 @@ export class Trigger implements Signal {
 
 /** Calls `listener` once `signal` is aborted, and gives back the way to stop listening. */
 export function onAbort(signal: Signal | undefined, listener: () => void): () => void {
-  if (signal?.aborted) listener();
-  else signal?.addEventListener("abort", listener, { once: true });
-  return () => signal?.removeEventListener("abort", listener);
+  // A signal would take the same function only once, however many have asked.
+  const own = (): void => listener();
+  if (signal?.aborted) own();
+  else signal?.addEventListener("abort", own, { once: true });
+  return () => signal?.removeEventListener("abort", own);
 }
 
 /** Wakes whoever waits for something to change. */

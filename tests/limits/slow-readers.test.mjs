@@ -11,6 +11,7 @@ import {
   log,
   ndjson,
   onEachStoreWith,
+  progress,
   range,
   sleep,
   unlimited,
@@ -83,6 +84,25 @@ onEachStore("1,000 readers stalled inside an 8 MiB event cost little", async (we
       "all are inside it",
     );
   });
+});
+
+test("a drain does not wait for a large reply or an MCP stream whose client has stopped reading", async (t) => {
+  const settings = { ...unlimited, "streams.stall_timeout": "10m", "drain.timeout": "10m" };
+  const weir = await startWeir(t, { types: { demo: {} }, settings });
+  const attempt = await weir.begin("demo");
+  await attempt.report(progress({ done: 1, total: 2 }));
+  const params = { name: "weir_wait", arguments: { job: attempt.id }, _meta: { progressToken: 1 } };
+  const call = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params });
+  const headers = { Authorization: `Bearer ${keys.admin}`, Accept: "application/json, text/event-stream" };
+  const [mcp, rest] = [await RawSocket.open(t, weir.url), await RawSocket.open(t, weir.url)];
+  await mcp.write(requestText("POST", "/mcp?user=alice", headers, call));
+  await mcp.received(/notifications\/progress/);
+  for (const { socket } of [mcp, rest]) socket.pause();
+  await attempt.complete("x".repeat(6 * MiB));
+  await rest.write(requestText("GET", `/v1/jobs/${attempt.id}`, headers));
+
+  await eventually(async () => (await scrape(weir)).sum("weir_streams_blocked") === 2);
+  assert.equal((await weir.stop()).code, 0);
 });
 
 test("replies that nobody takes hold no more than their share", async (t) => {

@@ -9,6 +9,8 @@ namespace {
 constexpr std::size_t blob_piece_bytes = 4 * kibibyte;
 // A drain cannot wait for a client that has stopped reading.
 constexpr Duration patience_while_closing = 2s;
+// Only a reader's signal is told of a drain, so a sender that waits on another has to look.
+constexpr Duration closing_check = 1s;
 
 }  // namespace
 
@@ -76,7 +78,7 @@ Task<bool> Sender::until_unblocked() {
       failure_ = Failure::stalled;
       break;
     }
-    co_await wake_.wait_until(deadline);
+    co_await wake_.wait_until(std::min(deadline, steady_now() + closing_check));
   }
   --hub_.metrics.blocked;
   const auto waited = std::chrono::ceil<Duration>(steady_now() - start);

@@ -15,14 +15,12 @@ bool has_request(Link& link) {
   return !link.input().empty();
 }
 
-// A client must take one reply before it is served the next, and only then does it count as idle.
 Task<bool> await_request(Link& link, Duration timeout, Duration write_timeout) {
-  for (Instant deadline = steady_now() + timeout;; co_await link.changed(deadline)) {
-    if (link.unsent() > 0) {
-      co_await link.flush(write_timeout);
-      deadline = steady_now() + timeout;
-    }
-    if (has_request(link) || link.ended() || steady_now() >= deadline) break;
+  const Instant deadline = steady_now() + timeout;
+  while (!has_request(link) && !link.ended() && steady_now() < deadline) {
+    co_await link.changed(deadline);
+    // The last reply may have been queued, and then refused.
+    if (link.unsent() > 0) co_await link.flush(write_timeout);
   }
   co_return link.is_open() && !link.input().empty();
 }
@@ -51,10 +49,11 @@ Task<> serve_connection(ServerContext& server, std::shared_ptr<Link> link, std::
     busy.release();
     LinkExchange exchange{server, link, request};
     sequel = co_await exchange.run();
+    if (sequel == Sequel::streaming) co_return;
+    // While the request still counts as busy, or a drain could end before the reply is out.
+    if (sequel != Sequel::next_request || link->unsent() > 0) co_await link->flush(options.write_timeout);
     link->trim_input();
   }
-
-  if (sequel == Sequel::streaming) co_return;
   co_await link->flush(options.write_timeout);
   if (sequel == Sequel::linger) co_await linger_on(*link, options.read_timeout);
   link->close();

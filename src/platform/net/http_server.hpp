@@ -72,7 +72,8 @@ class Exchange {
   virtual std::unique_ptr<Outlet> stream_exactly(int status, Fields headers, std::uint64_t size) = 0;
   [[nodiscard]] virtual bool is_answered() const = 0;
 
-  // For a handler that waits: `signal` is notified if the client hangs up. Null takes it back.
+  // For a handler that waits: `signal` is notified if the client hangs up, and perhaps at other times. Null
+  // takes it back.
   virtual void wake_on_close(Signal* signal) = 0;
   [[nodiscard]] virtual bool closed() const = 0;
 };

@@ -171,9 +171,9 @@ void Link::free_backlog() {
 }
 
 Task<> Link::flush(Duration timeout) {
+  const Counted busy{counters(), &ServerCounters::busy};
   send_queued();
   while (unsent() > 0) {
-    const Counted busy{counters(), &ServerCounters::busy};
     const std::size_t before = unsent();
     const Instant deadline = steady_now() + timeout;
     while (unsent() > 0 && steady_now() < deadline) co_await changed(deadline);

@@ -69,7 +69,10 @@ class LinkOutlet final : public Outlet {
   void wake(Signal* signal) override { link_->watch(signal); }
 
  private:
-  std::string take_head() { return head_ ? std::move(*std::exchange(head_, nullptr)) : ""; }
+  std::string take_head() {
+    const auto head = std::move(head_);
+    return head ? std::move(*head) : "";
+  }
 
   std::shared_ptr<Link> link_;
   std::unique_ptr<std::string> head_;  // Until the first write. An idle stream then pays for a pointer only.

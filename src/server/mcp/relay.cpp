@@ -104,7 +104,8 @@ Task<std::string> ask_legacy_client(Request& request, std::string_view question)
   co_await request.channel.send({{server_request(id, json::unquote(method), asked)}});
   for (const Instant deadline = steady_now() + relayed_answer_wait;
        steady_now() < deadline && !request.channel.closed();) {
-    if (!co_await signal.wait_for(request.settings->streams.keepalive)) co_await request.channel.send({});
+    const bool was_woken = co_await signal.wait_for(request.settings->streams.keepalive);
+    if (!was_woken || request.channel.blocked()) co_await request.channel.send({});
     if (const auto answer = co_await box.take()) {
       if (const auto result = member_at(*answer, {"result"}); !result.empty())
         co_return elicitation_response(params, result);

@@ -32,7 +32,8 @@ class Checkpointer {
   WriteBack write_back_;  // A checkpoint begins by syncing the log.
   int pages_ = 0;         // In the log.
   int due_at_;            // How many pages start the next checkpoint.
-  Instant half_full_at_, last_try_;
+  Instant half_due_at_;   // When the log was last less than halfway to the next checkpoint.
+  Instant last_try_;
   std::future<void> copying_;
 };
 

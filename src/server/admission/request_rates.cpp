@@ -8,7 +8,7 @@ namespace weir {
 namespace {
 
 Task<> charge_rate(Store& store, std::string_view kind, std::string name, double per_second) {
-  const std::string rate = fmt::format("{}{}{}", kind, key_separator, name);
+  const std::string rate = join_key(kind, name);
   const Charge cost = request_charge(per_second);
   const Time asked = store.now();
   Verdict verdict = co_await store.charge_rate(rate, cost, asked);

@@ -35,7 +35,7 @@ Problem held_back(const std::string& type, std::string_view why) {
 }  // namespace
 
 PermitPool Flow::pool(Limit limit, const std::string& type, const std::string& key) const {
-  return {store_, static_cast<char>(limit) + type + key_separator + key};
+  return {store_, join_key(static_cast<char>(limit) + type, key)};
 }
 
 Task<Flow::Room> Flow::room(std::string type) {

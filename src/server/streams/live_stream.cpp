@@ -31,13 +31,14 @@ auto LiveStream::next_turn() {
 
 // An idle stream keeps this frame, so it is small.
 Task<> LiveStream::take_turns(std::unique_ptr<LiveStream> stream, Task<bool> opening) {
-  co_await Task{std::move(opening)};
-  for (;; co_await stream->next_turn()) {
+  co_await Task{std::move(opening)};  // As a temporary, it frees its own frame at once.
+  for (;;) {
     if (const auto reason = co_await stream->take_turn()) {
       stream->notes_.closed(*stream->reader_, channel_of(stream->encoding_), *reason,
                             stream->sender_.blocked_for());
       co_return;
     }
+    co_await stream->next_turn();
   }
 }
 

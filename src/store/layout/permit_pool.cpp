@@ -93,12 +93,12 @@ Task<bool> PermitPool::stores(Commit commit) const {
 }
 
 std::string PermitPool::index_of(Role role) const {
-  return std::string{'p', static_cast<char>(role), key_separator} + name_;
+  return join_key(std::string{'p', static_cast<char>(role)}, name_);
 }
 
 // An index of one entry, since a commit's conditions are about whole indexes.
 std::string PermitPool::marker_of(Role role, const IndexEntry& holder) const {
-  return 'm' + index_of(role) + key_separator + holder.job;
+  return join_key('m' + index_of(role), holder.job);
 }
 
 void PermitPool::enter(Commit& commit, Role role, const IndexEntry& holder) const {

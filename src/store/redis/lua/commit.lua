@@ -106,7 +106,7 @@ local function outcome_of_job(number)
 end
 
 local function success(jobs)
-  if jobs == 1 then return outcome_of_job(1) end
+  if jobs == 1 then return outcome_of_job(1) end -- Most commits are spared a table and a copy.
   local parts = {}
   for number = 1, jobs do parts[number] = outcome_of_job(number) end
   return table.concat(parts)

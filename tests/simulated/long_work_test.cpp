@@ -238,6 +238,34 @@ TEST_F(LongWork, APermitThatIsSlowToComeDoesNotShortenTheRatesPeriod) {
   EXPECT_GE(next_start() - first, 1s);
 }
 
+// Another replica may find that permit expired, and its release may be slow too.
+TEST_F(LongWork, ALateReleaseOfASlowPermitDoesNotFreeTheOneThatReplacedIt) {
+  const Api weir = start_remote();
+  weir.declare(R"({"rate":{"starts":1,"per_ms":1000}})");
+  weir.submit();
+  weir.submit();
+  std::vector<Commit> commits;
+  tampering.before_call = [&](const StoreCall& call) {
+    if (call.commit == nullptr) return 0ms;
+    commits.push_back(*call.commit);
+    return commits.size() == 1 ? 1500ms : 0ms;
+  };
+  const auto next_start = [&] {
+    const Json claim = claims(weir, 20'000).at(0);
+    return parse_time(claim["job"]["started_at"].text()).value();
+  };
+  const Time first = next_start();
+  tampering.before_call = nullptr;
+
+  const Commit& release = commits.at(1);
+  ASSERT_EQ(release.counters.at(0).delta, -1);
+  const auto other = database.connect();
+  run(other->open({}));
+  run(other->commit(release));
+  run(other->close());
+  EXPECT_GE(next_start() - first, 1s);
+}
+
 TEST_F(LongWork, AResumeThatAnErasureOvertakesMakesNoJob) {
   const Api weir = start_remote();
   weir.declare();

@@ -102,7 +102,7 @@ Task<std::optional<IndexEntry>> Flow::take_start(const PermitPool& starts, Start
   Duration margin = std::min(rate.per / 20, usual_rate_margin);
   for (int tries = 0; tries < 3; ++tries) {
     const Time asked = store_.now();
-    IndexEntry permit{asked + rate.per + margin, holder};
+    IndexEntry permit{asked + rate.per + margin, holder + std::to_string(tries)};
     if (!co_await starts.acquire(permit, rate.starts)) break;
     const Duration took = store_.now() - asked;
     if (took <= margin) co_return permit;

@@ -6,7 +6,8 @@ namespace weir {
 
 // A semaphore in the store, with a line of those who wait for it. It lies in a partition of its own, so it
 // can limit jobs of any users. A holder is a time, which orders the line, and a name. Every operation may be
-// repeated, and run by several replicas at once.
+// repeated, and run by several replicas at once. So a name must not take a permit twice, or a late release of
+// the first would free the second.
 class PermitPool {
  public:
   PermitPool(Store& store, std::string name);

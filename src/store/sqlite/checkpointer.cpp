@@ -15,9 +15,9 @@ constexpr int most_pages = (1 << 30) / page_bytes;
 // A checkpoint that a long read defeats has held up the writer for nothing.
 constexpr Duration retry_gap = 1s;
 constexpr int copier_passes = 3, copier_niceness = 10;
-// A copier that gives way to other threads would be outrun by a log that gains half its usual size this
-// quickly.
-constexpr Duration flood_span = 1s;
+// A copier that gives way to other threads would be outrun by a log that gains so many pages so quickly.
+constexpr int flood_pages = usual_pages / 8;
+constexpr Duration flood_span = 250ms;
 constexpr std::int64_t frame_bytes = page_bytes + 24;  // A page in the log has a header.
 
 // SQLite syncs the database only when a checkpoint reaches the log's end, which would leave it to the writer.
@@ -55,11 +55,11 @@ void Checkpointer::keep_up() {
     empty_log();
   } else if (pages_ >= due_at_) {
     copying_ =
-        std::async(std::launch::async, &Checkpointer::copy, this, steady_now() - half_due_at_ < flood_span);
+        std::async(std::launch::async, &Checkpointer::copy, this, steady_now() - nearly_due_at_ < flood_span);
   } else if (pages_ < usual_pages) {
     due_at_ = usual_pages;
   }
-  if (pages_ < due_at_ - usual_pages / 2) half_due_at_ = steady_now();
+  if (pages_ < due_at_ - flood_pages) nearly_due_at_ = steady_now();
 }
 
 void Checkpointer::copy(bool is_flood) {

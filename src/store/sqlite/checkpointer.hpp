@@ -29,10 +29,10 @@ class Checkpointer {
 
   Connection& writer_;
   Connection copier_;
-  WriteBack write_back_;  // A checkpoint begins by syncing the log.
-  int pages_ = 0;         // In the log.
-  int due_at_;            // How many pages start the next checkpoint.
-  Instant half_due_at_;   // When the log was last less than halfway to the next checkpoint.
+  WriteBack write_back_;   // A checkpoint begins by syncing the log.
+  int pages_ = 0;          // In the log.
+  int due_at_;             // How many pages start the next checkpoint.
+  Instant nearly_due_at_;  // When the log came near the next checkpoint.
   Instant last_try_;
   std::future<void> copying_;
 };

@@ -29,7 +29,7 @@ struct Plan {
         requests{plan.integer("requests").value()},
         batch{plan.integer("batch").value()},
         rate{plan.integer("rate")},
-        warm_up{plan.integer("warm_up").value_or(0)} {}
+        warm_up{plan.integer("warm_up").value()} {}
 
   std::uint16_t port;
   std::vector<std::string> subscribe, publish;  // For each channel: a request, and a head that lacks its end.

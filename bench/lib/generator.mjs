@@ -10,7 +10,7 @@ const longestRun = 600_000;
  */
 export async function openStreams(t, server, load) {
   const { port, subscribe, publish, before = "", after = "" } = server;
-  const defaults = { readers: 1, connections: 50, requests: 1, batch: 1 };
+  const defaults = { readers: 1, connections: 50, requests: 1, batch: 1, warm_up: 0 };
   const [command, ...args] = [...onGeneratorCore, join(dirname(binary), "load-generator")];
   const generator = new Process(t, command, args, { name: "load-generator" });
   generator.stdin.write(

@@ -14,10 +14,10 @@ import {
 } from "../support/index.mjs";
 import { Proxy } from "./proxy.mjs";
 
-async function setUp(t, options) {
+async function setUp(t, { timeoutMs, ...options } = {}) {
   const weir = await startWeir(t, { types: { demo: { public: true } }, ...options });
   const proxy = await Proxy.start(t, weir.url);
-  const client = new Weir({ url: proxy.url, key: keys.app });
+  const client = new Weir({ url: proxy.url, key: keys.app, timeoutMs });
   const submit = (input, given) => client.submit("demo", input, { user: `user${input}`, ...given });
   return { weir, proxy, submit, paths: () => proxy.requests.map(({ path }) => path) };
 }
@@ -53,10 +53,8 @@ test("an aborted submit ends at once, and takes no other with it", async (t) => 
 });
 
 test("a request that all its callers have left is closed", async (t) => {
-  const { proxy } = await setUp(t);
   // Its own timeout must not be what closes it.
-  const client = new Weir({ url: proxy.url, key: keys.app, timeoutMs: 600_000 });
-  const submit = (input, given) => client.submit("demo", input, { user: "alice", ...given });
+  const { proxy, submit } = await setUp(t, { timeoutMs: 600_000 });
   const abort = new AbortController();
   proxy.intercept = () => (abort.abort(), true);
   await Promise.all([0, 1].map((input) => assert.rejects(submit(input, { signal: abort.signal }), /abort/)));

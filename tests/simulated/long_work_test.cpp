@@ -23,6 +23,9 @@ class LongWork : public FleetTest {
     return weir.post("/v1/claims", body)["claims"].items();
   }
   static Attempt attempt_of(const Json& claim) { return {claim["job"]["id"].text(), claim["lease"].text()}; }
+  static Time next_start(const Api& weir) {
+    return parse_time(weir.job(weir.claim().id)["started_at"].text()).value();
+  }
   static Reply submit_with(const Api& weir, std::string_view fields, std::string_view user = "ann") {
     return weir.post("/v1/jobs", fmt::format(R"({{"type":"demo","user":"{}",{}}})", user, fields));
   }
@@ -233,9 +236,8 @@ TEST_F(LongWork, APermitThatIsSlowToComeDoesNotShortenTheRatesPeriod) {
   tampering.before_call = [&](const StoreCall& call) {
     return call.commit != nullptr && !std::exchange(was_slow, true) ? 300ms : 0ms;
   };
-  const auto next_start = [&] { return parse_time(weir.job(weir.claim().id)["started_at"].text()).value(); };
-  const Time first = next_start();
-  EXPECT_GE(next_start() - first, 1s);
+  const Time first = next_start(weir);
+  EXPECT_GE(next_start(weir) - first, 1s);
 }
 
 // Another replica may find that permit expired, and its release may be slow too.
@@ -250,11 +252,7 @@ TEST_F(LongWork, ALateReleaseOfASlowPermitDoesNotFreeTheOneThatReplacedIt) {
     commits.push_back(*call.commit);
     return commits.size() == 1 ? 1500ms : 0ms;
   };
-  const auto next_start = [&] {
-    const Json claim = claims(weir, 20'000).at(0);
-    return parse_time(claim["job"]["started_at"].text()).value();
-  };
-  const Time first = next_start();
+  const Time first = next_start(weir);
   tampering.before_call = nullptr;
 
   const Commit& release = commits.at(1);
@@ -263,7 +261,7 @@ TEST_F(LongWork, ALateReleaseOfASlowPermitDoesNotFreeTheOneThatReplacedIt) {
   run(other->open({}));
   run(other->commit(release));
   run(other->close());
-  EXPECT_GE(next_start() - first, 1s);
+  EXPECT_GE(next_start(weir) - first, 1s);
 }
 
 TEST_F(LongWork, AResumeThatAnErasureOvertakesMakesNoJob) {

@@ -8,7 +8,7 @@
 namespace weir {
 namespace {
 
-// Runs of one head, of many lengths, so that each kind of change falls on each last digit.
+// Runs of events that share a head, which is rendered only once for each run.
 std::vector<NewEvent> mixed_events() {
   std::vector<NewEvent> events;
   for (std::uint32_t run = 1; run <= 15; ++run) {

@@ -13,8 +13,7 @@ Commit changes_from_format_1(const Job& job) {
     add_count(commit.counters,
               {counter::bytes_of_owner(job.user), -static_cast<std::int64_t>(job.extent.bytes)});
   } else if (job.finished_at) {
-    commit.unindexed.push_back(
-        {std::string{'e', key_separator} + job.user.owner(), {*job.finished_at, job.id}});
+    commit.unindexed.push_back({join_key("e", job.user.owner()), {*job.finished_at, job.id}});
   }
   return commit;
 }

@@ -109,6 +109,12 @@ struct NewEvent {
   std::string data;  // JSON on one line, which may hold references: see rules/reference.hpp.
 };
 
+// An event as it lies in a line of a report or of an entry, which must outlive it.
+struct EventLine {
+  EventHead head;
+  std::string_view data;
+};
+
 // Which events a reader wants. The system's own always pass.
 class EventFilter {
  public:

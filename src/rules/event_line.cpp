@@ -7,12 +7,13 @@
 #include "platform/base/json.hpp"
 
 namespace weir {
+namespace {
 
-std::vector<Entry> pack(const JobId& job, std::span<const NewEvent> events) {
+std::vector<Entry> pack_events(const JobId& job, auto events) {
   constexpr std::size_t max_head_bytes = 48;
   std::vector<Entry> entries;
   std::size_t bytes_left = 0;
-  for (const NewEvent& event : events) bytes_left += max_head_bytes + event.data.size();
+  for (const auto& event : events) bytes_left += max_head_bytes + event.data.size();
   std::array<char, max_head_bytes> fields{};
   std::string_view written;
   const EventHead* last = nullptr;
@@ -37,18 +38,36 @@ std::vector<Entry> pack(const JobId& job, std::span<const NewEvent> events) {
   return entries;
 }
 
-EventLine take_event_line(std::string_view& lines) {
-  std::string_view line = take_until(lines, '\n');
+EventHead take_head(std::string_view& line) {
   const std::string_view mark = take_until(line, ' ');
   const auto* kind = std::ranges::find(event_kinds, mark.at(0), &EventKind::code);
-  const EventHead head{
+  return {
       .type = static_cast<EventType>(kind - event_kinds.begin()),
       .attempt = parse_number<std::uint32_t>(take_until(line, ' ')).value(),
       .time = Time{Duration{parse_number<std::int64_t>(take_until(line, ' ')).value()}},
       .level = log_levels.find(take_until(line, ' ')),
       .hidden = mark.ends_with('!'),
   };
-  return {head, line};
+}
+
+}  // namespace
+
+std::vector<Entry> pack(const JobId& job, std::span<const NewEvent> events) {
+  return pack_events(job, events);
+}
+
+std::vector<Entry> pack(const JobId& job, std::span<const EventLine> events) {
+  return pack_events(job, events);
+}
+
+EventLine EventLineReader::take() {
+  const std::string_view line = take_until(rest_, '\n');
+  if (head_text_.empty() || !line.starts_with(head_text_)) {
+    std::string_view data = line;
+    head_ = take_head(data);
+    head_text_ = line.substr(0, line.size() - data.size());
+  }
+  return {head_, line.substr(head_text_.size())};
 }
 
 std::optional<std::string> with_checkpoint_id(const EventLine& event, Cursor id) {

@@ -10,14 +10,21 @@
 namespace weir {
 
 std::vector<Entry> pack(const JobId& job, std::span<const NewEvent> events);
+std::vector<Entry> pack(const JobId& job, std::span<const EventLine> events);
 
-struct EventLine {
-  EventHead head;
-  std::string_view data;
+class EventLineReader {
+ public:
+  explicit EventLineReader(std::string_view lines) : rest_{lines} {}
+
+  [[nodiscard]] bool done() const { return rest_.empty(); }
+  EventLine take();
+
+ private:
+  std::string_view rest_;
+  // Of the last line. A report's events mostly have one head.
+  EventHead head_;
+  std::string_view head_text_;
 };
-
-// Removes the first line from an entry's lines.
-EventLine take_event_line(std::string_view& lines);
 
 // An event cannot know the id of one that is stored with it. So the `keep_through` of a stored job.retrying
 // may be a number, which says how many events back its checkpoint lies. This gives such data with the id.

@@ -53,12 +53,12 @@ TEST(EventLines, PackedEventsComeBackWholeAndInOrderFromEntriesOfBoundedSize) {
     auto next = events.begin();
     for (const Entry& entry : pack("j", events)) {
       RC_ASSERT(entry.lines.size() <= max_entry_bytes);
-      std::string_view lines = entry.lines;
+      EventLineReader lines{entry.lines};
       for (std::uint32_t left = entry.count; left > 0; --left, ++next) {
-        const EventLine line = take_event_line(lines);
+        const EventLine line = lines.take();
         RC_ASSERT(line.head == next->head && line.data == next->data);
       }
-      RC_ASSERT(lines.empty());
+      RC_ASSERT(lines.done());
     }
     RC_ASSERT(next == events.end());
   }));

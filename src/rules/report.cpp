@@ -34,6 +34,18 @@ std::string read_key(const json::Object& object) {
   return key;
 }
 
+constexpr bool is_ordinary(EventType type) {
+  return type == EventType::log || type == EventType::partial_result;
+}
+
+struct Surroundings {
+  std::string_view before, after;
+};
+
+Surroundings around(std::string_view part, std::string_view whole) {
+  return {{whole.begin(), part.begin()}, {part.end(), whole.end()}};
+}
+
 class ReportParser {
  public:
   ReportParser(const Lease& lease, const ReportLimits& limits, Time now)
@@ -44,15 +56,33 @@ class ReportParser {
       const std::string_view line = trim(take_until(body, '\n'));
       if (line.empty()) continue;
       if (report_.events.size() == max_report_events) throw too_many_events();
+      if (add_if_like_last(line)) continue;
       where_ = fmt::format(FMT_COMPILE("line {}"), number);
-      add(json::Object{line, where_, limits_.json_depth});
+      add(line);
     }
     report_.ends_lease = ended_ || parked_ || waits_;
     return std::move(report_);
   }
 
  private:
-  void add(const json::Object& line) {
+  // Most lines of a long report differ from the one before only in their data, so only that is read.
+  bool add_if_like_last(std::string_view line) {
+    const auto [before, after] = around_data_;
+    if (before.empty() || !line.starts_with(before)) return false;
+    line.remove_prefix(before.size());
+    if (!line.ends_with(after)) return false;
+    const std::string_view data = line.substr(0, line.size() - after.size());
+    const bool is_plain = json::is_plain_string(data);
+    if (data.size() > limits_.event_bytes || !(is_plain || json::is_value(data, limits_.json_depth)))
+      return false;
+    const EventHead head = report_.events.back().head;
+    report_.bytes += data.size();
+    report_.events.push_back({head, is_plain ? data : safe_to_send(head.type, data)});
+    return true;
+  }
+
+  void add(std::string_view text) {
+    const json::Object line{text, where_, limits_.json_depth};
     const EventHead head = read_head(line);
     if (ended_) throw invalid(where_ + " follows the final event");
     if (waits_) throw invalid(where_ + " follows an event that makes the job wait");
@@ -65,6 +95,7 @@ class ReportParser {
     parked_ = parks;
     ended_ = kind_of(head.type).final;
     waits_ = !ended_ && ends_lease(head.type);
+    around_data_ = given && is_ordinary(head.type) ? around(*given, text) : Surroundings{};
 
     if (head.type == EventType::progress) {
       set_progress(head.time, data);
@@ -79,10 +110,14 @@ class ReportParser {
     if (head.type == EventType::checkpoint) read_checkpoint(data, where_data());
     if (head.type == EventType::sleeping) read_sleep(data, now_, where_data());
     report_.bytes += data.size();
-    std::string text = json::one_line(data);
+    report_.events.push_back({head, safe_to_send(head.type, data)});
+  }
+
+  std::string_view safe_to_send(EventType type, std::string_view data) {
     // A log is for people to read, and some parsers refuse half a character. A result stays as it was sent.
-    if (head.type == EventType::log) text = json::without_lone_surrogates(std::move(text));
-    report_.events.push_back({head, std::move(text)});
+    if (type == EventType::log && data.find("\\u") != std::string_view::npos)
+      return report_.rewritten.emplace_front(json::without_lone_surrogates(json::one_line(data)));
+    return json::may_break_lines(data) ? report_.rewritten.emplace_front(json::one_line(data)) : data;
   }
 
   [[nodiscard]] EventHead read_head(const json::Object& line) const {
@@ -124,16 +159,15 @@ class ReportParser {
   Time now_;
   Report report_;
   std::string where_;
+  Surroundings around_data_;  // Of the last line, if it was an ordinary event.
   bool ended_ = false, parked_ = false, waits_ = false;
 };
 
 }  // namespace
 
 bool Report::is_ordinary() const {
-  return std::ranges::all_of(events, [](const NewEvent& event) {
-    const EventType type = event.head.type;
-    return (type == EventType::log || type == EventType::partial_result) &&
-           event.data.size() <= max_inline_bytes;
+  return std::ranges::all_of(events, [](const EventLine& event) {
+    return weir::is_ordinary(event.head.type) && event.data.size() <= max_inline_bytes;
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <forward_list>
 #include <vector>
 
 #include "rules/event.hpp"
@@ -12,10 +13,11 @@ struct ReportLimits {
   std::size_t event_bytes = 0, progress_bytes = 0, json_depth = 0;
 };
 
-// The body of one report.
+// The body of one report, which must outlive this.
 struct Report {
-  std::vector<NewEvent> events;      // The lossless ones.
-  std::optional<Progress> progress;  // The newest.
+  std::vector<EventLine> events;             // The lossless ones.
+  std::forward_list<std::string> rewritten;  // The data of those that could not stay as they came.
+  std::optional<Progress> progress;          // The newest.
   std::size_t progress_lines = 0;
   std::size_t bytes = 0;       // Of the events' data.
   std::string failure_detail;  // See Failure::detail.

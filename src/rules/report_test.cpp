@@ -4,6 +4,7 @@
 #include <rapidcheck.h>
 
 #include "platform/base/problem.hpp"
+#include "rules/event_line.hpp"
 
 namespace weir {
 namespace {
@@ -45,6 +46,64 @@ TEST(Report, ABadLineIsNamed) {
         << line;
   }
   EXPECT_THROW(reported("{\"type\":\"job.failed\"}\n{\"type\":\"job.log\"}"), Problem);
+}
+
+// Each event as text, and then how many bytes they count for. Nothing if the body is refused.
+std::optional<std::pair<std::string, std::size_t>> events_of(std::string_view body) try {
+  const Report report = reported(body);
+  std::string text;
+  for (const EventLine& event : report.events) text += pack("j", {&event, 1}).front().lines;
+  return std::pair{text, report.bytes};
+} catch (const Problem&) {
+  return std::nullopt;
+}
+
+TEST(Report, ALineReadsTheSameAfterOneThatIsLikeItAsAlone) {
+  const std::vector<std::pair<std::string, std::string>> envelopes{
+      {R"({"type":"job.log","data":)", "}"},
+      {R"({"type":"job.log","data":)", R"(,"level":"error","internal":true})"},
+      {R"({ "data": )", R"( ,"type":"job.partial_result","time":"2030-01-31T12:00:00.250Z"})"},
+      {R"({"data":0,"type":"job.partial_result","data":)", "}"}};
+  const std::vector<std::string> data{"",
+                                      "1.10",
+                                      "null",
+                                      " 1",
+                                      "1 ",
+                                      R"("")",
+                                      R"(")",
+                                      R"("plain")",
+                                      R"("a","level":"alert")",
+                                      R"("\ud83d")",
+                                      R"("\ud83d\ude00\n")",
+                                      "\"\u2028\"",
+                                      "\"\xFF\"",
+                                      "\"\t\"",
+                                      "[1,\r2]",
+                                      "\xEF\xBB\xBF[]",
+                                      R"({"a":[[1]]})",
+                                      "[[[[[[[[]]]]]]]]",
+                                      "[[[[[[[[[]]]]]]]]]",
+                                      R"(1,"type":"job.completed")",
+                                      R"(1}{"data":2)",
+                                      '"' + std::string(98, 'x') + '"',
+                                      '"' + std::string(99, 'x') + '"'};
+  for (const auto& [first_before, first_after] : envelopes) {
+    const std::string first = concat(first_before, R"("first")", first_after, "\n");
+    const auto [first_text, first_bytes] = events_of(first).value();
+    for (const auto& [before, after] : envelopes) {
+      for (const std::string& each : data) {
+        const std::string second = concat(before, each, after);
+        auto expected = events_of(second);
+        if (expected) expected = {first_text + expected->first, first_bytes + expected->second};
+        EXPECT_EQ(events_of(first + second), expected) << first << second;
+      }
+    }
+  }
+}
+
+TEST(Report, NoLineFollowsTheEndEvenIfItIsLikeAnEarlierOne) {
+  const std::string log = R"({"type":"job.log","data":1})";
+  EXPECT_THROW(reported(concat(log, "\n", R"({"type":"job.completed","data":1})", "\n", log)), Problem);
 }
 
 TEST(Lease, CarriesWhatAReportNeedsWhateverTheUsersName) {

@@ -37,8 +37,8 @@ void report_lines(std::string_view input) try {
   if (report.progress) require_framable_json(Progress::decode(report.progress->encode()).data);
   auto event = report.events.begin();
   for (const Entry& entry : pack("job_1", report.events)) {
-    for (std::string_view lines = entry.lines; !lines.empty(); ++event) {
-      const EventLine line = take_event_line(lines);
+    for (EventLineReader lines{entry.lines}; !lines.done(); ++event) {
+      const EventLine line = lines.take();
       require(line.data == event->data && line.head.type == event->head.type &&
                   line.head.time == event->head.time,
               "an event is read as it was stored");

@@ -27,10 +27,17 @@ inline constexpr std::size_t max_slices = 500'000;
 std::string_view validate(std::string_view text, std::string_view what,
                           std::size_t max_depth = default_depth);
 
+// Whether `text` is one JSON value and nothing else. Unlike validate(), it refuses half a surrogate pair.
+bool is_value(std::string_view text, std::size_t max_depth);
+// Whether `text` is a JSON string of ASCII without escapes. That is valid and safe to frame as it stands.
+bool is_plain_string(std::string_view text);
+
 // Valid JSON made safe to frame: without line breaks, and with U+2028, U+2029 and U+0085 escaped, since some
 // clients split lines there.
 std::string one_line(std::string_view valid);
 void append_one_line(std::string& out, std::string_view valid);
+// False if one_line() would leave it as it is.
+bool may_break_lines(std::string_view valid);
 
 // Text as a JSON string that is safe to frame. Bytes that are not UTF-8 become U+FFFD.
 std::string quote(std::string_view text);

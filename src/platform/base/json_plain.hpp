@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string_view>
 
 namespace weir::json {
 
@@ -12,6 +13,13 @@ inline bool is_plain(unsigned char byte) {
     return table;
   }();
   return plain[byte];
+}
+
+// With no early exit, the compiler vectorises this.
+bool has_byte(std::string_view text, auto is_wanted) {
+  unsigned char found = 0;
+  for (const char byte : text) found |= static_cast<unsigned char>(is_wanted(byte));
+  return found != 0;
 }
 
 }  // namespace weir::json

@@ -30,6 +30,14 @@ struct IgnoreValues {
   static constexpr auto on_int64 = number, on_uint64 = number, on_double = number;
 };
 
+// The size of the value that begins the text, with the blanks around it.
+std::size_t measure(std::string_view text, std::size_t max_depth, boost::json::error_code& error) {
+  boost::json::parse_options options;
+  options.max_depth = max_depth;
+  boost::json::basic_parser<IgnoreValues> parser{options};
+  return parser.write_some(false, text.data(), text.size(), error);
+}
+
 // Walks the outermost level of a text. Boost checks each value and says where it ends.
 class Slicer {
  public:
@@ -43,11 +51,11 @@ class Slicer {
       return value;
     }
     boost::json::error_code error;
-    std::size_t size = measure(rest_, error);
+    std::size_t size = measure(rest_, max_depth_, error);
     if (error) {
       // Boost refuses half a surrogate pair, which JSON allows.
       if (mended_.empty()) mended_ = without_lone_surrogates(std::string{text_});
-      size = measure(std::string_view{mended_}.substr(offset(), rest_.size()), error);
+      size = measure(std::string_view{mended_}.substr(offset(), rest_.size()), max_depth_, error);
     }
     const std::string_view value = trim(rest_.substr(0, size));
     rest_.remove_prefix(size);
@@ -99,13 +107,6 @@ class Slicer {
     const std::string_view start = rest_.substr(0, 32);
     const auto* end = std::find_if_not(start.begin() + 1, start.end(), is_plain);
     return end != start.end() && *end == '"' ? end + 1 - start.begin() : 0;
-  }
-
-  std::size_t measure(std::string_view text, boost::json::error_code& error) const {
-    boost::json::parse_options options;
-    options.max_depth = max_depth_;
-    boost::json::basic_parser<IgnoreValues> parser{options};
-    return parser.write_some(false, text.data(), text.size(), error);
   }
 
   [[nodiscard]] std::size_t offset() const { return static_cast<std::size_t>(rest_.data() - text_.data()); }
@@ -163,6 +164,18 @@ std::string_view validate(std::string_view text, std::string_view what, std::siz
   const std::string_view value = slicer.value();
   slicer.finish();
   return value;
+}
+
+bool is_value(std::string_view text, std::size_t max_depth) {
+  boost::json::error_code error;
+  return trim(text).size() == text.size() && measure(text, max_depth, error) == text.size() && !error;
+}
+
+bool is_plain_string(std::string_view text) {
+  // As a signed byte, whatever is not ASCII lies below the space too.
+  const auto is_special = [](signed char byte) { return (byte < ' ') | (byte == '"') | (byte == '\\'); };
+  return text.size() >= 2 && text.front() == '"' && text.back() == '"' &&
+         !has_byte(text.substr(1, text.size() - 2), is_special);
 }
 
 std::string unquote(std::string_view valid) {

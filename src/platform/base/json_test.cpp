@@ -73,10 +73,24 @@ TEST(Json, EveryReaderAgreesWithBoostOnWhatIsValid) {
       boost::json::error_code error;
       const auto tree = boost::json::parse(without_lone_surrogates(text), error);
       RC_ASSERT(is_valid(text) == !error);
+      RC_ASSERT(is_value(text, default_depth) ==
+                (!error && trim(text) == text && without_lone_surrogates(text) == text));
       RC_ASSERT(refusal_of([&] { return Object{text}; }).empty() == tree.is_object());
       RC_ASSERT(refusal_of([&] { return elements(text, "it"); }).empty() == tree.is_array());
     }
   }));
+}
+
+TEST(Json, APlainStringHasOnlyAsciiThatNeedsNoEscape) {
+  for (int byte = 0; byte < 256; ++byte) {
+    for (const std::size_t place : {0, 15, 40, 66}) {
+      const std::string text = '"' + std::string(67, 'x').replace(place, 1, 1, static_cast<char>(byte)) + '"';
+      ASSERT_EQ(is_plain_string(text), byte >= 0x20 && byte < 0x80 && byte != '"' && byte != '\\') << byte;
+    }
+  }
+  EXPECT_TRUE(is_plain_string(R"("")"));
+  for (const char* text : {"", R"(")", R"("a)", R"(a")", R"( "a")"})
+    EXPECT_FALSE(is_plain_string(text)) << text;
 }
 
 TEST(Json, HalfASurrogatePairIsValidAndIsKeptUntilItIsRead) {

@@ -13,19 +13,18 @@ namespace {
 
 constexpr std::size_t usual_object_bytes = 127;
 
+constexpr auto may_start_rewrite = [](char byte) {
+  return (byte == '\n') | (byte == '\r') | (byte == '\xC2') | (byte == '\xE2');
+};
+
 }  // namespace
+
+bool may_break_lines(std::string_view valid) { return has_byte(valid, may_start_rewrite); }
 
 void append_one_line(std::string& out, std::string_view valid) {
   static constexpr std::array<std::pair<std::string_view, std::string_view>, 5> rewrites{
       {{"\n", ""}, {"\r", ""}, {"\u0085", "\\u0085"}, {"\u2028", "\\u2028"}, {"\u2029", "\\u2029"}}};
-  const auto may_start_rewrite = [](char byte) {
-    return (byte == '\n') + (byte == '\r') + (byte == '\xC2') + (byte == '\xE2');
-  };
-
-  // With no early exit the compiler vectorises this, and most payloads need nothing more.
-  unsigned char suspects = 0;
-  for (const char byte : valid) suspects |= static_cast<unsigned char>(may_start_rewrite(byte));
-  if (suspects == 0) {
+  if (!may_break_lines(valid)) {
     out += valid;
     return;
   }

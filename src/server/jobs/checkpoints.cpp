@@ -47,10 +47,10 @@ void inherit(Transition& change, const std::string& name, const Payload& text) {
 }  // namespace
 
 Task<CheckpointBudget> CheckpointBudget::check(Store& store, const Job& job, const Limits& limits,
-                                               std::span<const NewEvent> events) {
+                                               std::span<const EventLine> events) {
   std::vector<CheckpointData> checkpoints;
   std::vector<std::string> names;
-  for (const NewEvent& event : events) {
+  for (const EventLine& event : events) {
     if (event.head.type != EventType::checkpoint) continue;
     names.push_back(
         attachment_name(Attached::checkpoint, checkpoints.emplace_back(read_checkpoint(event.data)).key));
@@ -158,9 +158,9 @@ Task<std::optional<std::vector<std::string>>> standing_results(Store& store, con
   for (bool more = after < through; more;) {
     const Page page = co_await store.read({job.user, job.id, after, log_page_bytes});
     for (const Entry& entry : page.entries) {
-      std::string_view lines = entry.lines;
-      for (std::uint64_t seq = entry.first.seq; !lines.empty() && seq <= through; ++seq) {
-        const EventLine event = take_event_line(lines);
+      EventLineReader lines{entry.lines};
+      for (std::uint64_t seq = entry.first.seq; !lines.done() && seq <= through; ++seq) {
+        const EventLine event = lines.take();
         if (seq > after) standing.add(event);
       }
       after = entry.last().seq;

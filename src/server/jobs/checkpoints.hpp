@@ -9,7 +9,7 @@ class CheckpointBudget {
  public:
   // Throws a 413 if the job would pass a limit once it had them all.
   static Task<CheckpointBudget> check(Store& store, const Job& job, const Limits& limits,
-                                      std::span<const NewEvent> events);
+                                      std::span<const EventLine> events);
   // For each checkpoint, in order: the size of the value that its key had.
   std::optional<std::size_t> replace(const CheckpointData& checkpoint);
 

@@ -122,7 +122,7 @@ class ReportHandler {
   }
 
   [[nodiscard]] bool ends_with_little_else() const {
-    const NewEvent& last = report_.events.back();
+    const EventLine& last = report_.events.back();
     return kind_of(last.head.type).final && report_.bytes - last.data.size() <= max_bytes_with_ending;
   }
 
@@ -189,14 +189,14 @@ class ReportHandler {
 
     std::vector<Item> items;
     items.reserve(report_.events.size());
-    for (NewEvent& event : report_.events) items.push_back(co_await prepare(std::move(event)));
+    for (const EventLine& event : report_.events) items.push_back(co_await prepare(event));
     job = co_await jobs_.records.update(std::move(job), [&](Transition& change) { apply(items, change); });
     sizes_.count_in(jobs_.metrics);
     co_return co_await make_remaining_children(jobs_, std::move(job));
   }
 
   Task<> check_questions() {
-    for (const NewEvent& event : report_.events) {
+    for (const EventLine& event : report_.events) {
       if (event.head.type != EventType::input_required) continue;
       const Asking asking = read_asking(event.data);
       if (!asking.schema) continue;
@@ -205,7 +205,7 @@ class ReportHandler {
     }
   }
 
-  Task<Item> prepare(NewEvent event) {
+  Task<Item> prepare(EventLine event) {
     Item item{event.head};
     if (event.head.type == EventType::sleeping) item.wake_at = read_sleep(event.data, received_at_);
     if (event.head.type == EventType::sleeping || event.head.type == EventType::awaiting) co_return item;
@@ -215,7 +215,7 @@ class ReportHandler {
       item.replaced_bytes = checkpoints_.replace(checkpoint);
       if (checkpoint.note)
         item.note = co_await stash(jobs_.store, request_.job, std::string{*checkpoint.note});
-      event.data = std::string{checkpoint.value};
+      event.data = checkpoint.value;
     }
     if (event.head.type == EventType::failed) {
       item.failure = read_failure(event.data);
@@ -229,7 +229,7 @@ class ReportHandler {
         item.state = co_await stash(jobs_.store, request_.job, std::string{*asking.state});
     }
     item.data =
-        co_await stash(jobs_.store, request_.job, std::move(event.data), kind_of(event.head.type).final);
+        co_await stash(jobs_.store, request_.job, std::string{event.data}, kind_of(event.head.type).final);
     co_return item;
   }
 

@@ -121,7 +121,7 @@ class EventStream {
 
     while (!request_.channel.closed()) {
       for (const Delivered& each : std::exchange(events, {})) frames.push_back(frame_of(each));
-      if (frames.empty() && life.needs_keepalive(steady_now(), request_.channel.blocked()))
+      if (frames.empty() && (request_.channel.blocked() || life.needs_keepalive(steady_now())))
         frames.push_back({request_.tagged("notifications/events/heartbeat", at(reader_.position()))});
       if (!frames.empty()) {
         life.wrote(steady_now());

@@ -58,7 +58,7 @@ class Subscriber {
       std::set<std::string> heard = line.take();
       notice_.merge(heard);
       if (!co_await catch_up()) co_return;
-      if (!outbox_.empty() || life_.needs_keepalive(steady_now(), request_.channel.blocked())) {
+      if (!outbox_.empty() || request_.channel.blocked() || life_.needs_keepalive(steady_now())) {
         life_.wrote(steady_now());
         co_await request_.channel.send(std::exchange(outbox_, {}));
       }

@@ -17,7 +17,7 @@ Task<bool> add_events(Store& store, const Job& job, std::size_t max_pages, Timel
     for (const Entry& entry : page.entries) {
       if (entry.first.seq > job.extent.head.seq) co_return true;
       if (timeline.full()) co_return false;
-      for (std::string_view lines = entry.lines; !lines.empty();) timeline.add(take_event_line(lines));
+      for (EventLineReader lines{entry.lines}; !lines.done();) timeline.add(lines.take());
       read.after = entry.last().seq;
     }
     if (!page.more) co_return true;

@@ -49,6 +49,18 @@ void append_framed(std::string& out, Encoding encoding, std::span<const Delivere
   for (const auto& [id, event] : events) append_framed(out, encoding, id, *event);
 }
 
+std::optional<std::string_view> shared_frames(Encoding encoding, std::span<const Delivered> events) {
+  if (encoding != Encoding::sse || events.empty()) return std::nullopt;
+  const char* const begin = events.front().event->sse_frame.data();
+  const char* end = begin;
+  for (const auto& [id, event] : events) {
+    const std::string_view frame = event->sse_frame;
+    if (frame.empty() || frame.data() != end || id != event->id || event->is_large) return std::nullopt;
+    end += frame.size();
+  }
+  return std::string_view{begin, end};
+}
+
 std::string json_array(std::span<const Delivered> events) {
   std::string out = "[";
   for (const auto& [id, event] : events) {

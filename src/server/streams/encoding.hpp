@@ -19,6 +19,9 @@ net::Fields stream_headers(Encoding encoding);
 void append_json(std::string& out, const std::optional<Cursor>& id, const Event& event);
 void append_framed(std::string& out, Encoding encoding, const std::optional<Cursor>& id, const Event& event);
 void append_framed(std::string& out, Encoding encoding, std::span<const Delivered> events);
+// What append_framed() would add, if the events' run already has that in one piece, and it holds no
+// reference.
+std::optional<std::string_view> shared_frames(Encoding encoding, std::span<const Delivered> events);
 std::string json_array(std::span<const Delivered> events);
 
 std::string_view keepalive_frame(Encoding encoding);

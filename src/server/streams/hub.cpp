@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include <boost/smart_ptr/make_local_shared.hpp>
+
 #include "platform/runtime/world.hpp"
 #include "server/streams/reader.hpp"
 
@@ -19,14 +21,14 @@ void HintRouter::changed(const std::shared_ptr<const Change>& change) {
     hints.push_back({change, steady_now()});
   }
   lock.unlock();  // A loop that wakes needs it at once.
-  for (Hub* hub : to_wake) hub->loop_->post([this, hub] { deliver(*hub); });
+  for (Hub* hub : to_wake) hub->loop_.post([this, hub] { deliver(*hub); });
 }
 
 void HintRouter::deliver(Hub& hub) {
   std::unique_lock lock{mutex_};
   const std::vector<Hint> hints = std::exchange(undelivered_.at(&hub), {});
   lock.unlock();
-  for (const auto& [change, heard] : hints) hub.apply(*change, heard);
+  for (const auto& [change, heard] : hints) hub.apply(change, heard);
 }
 
 void HintRouter::missed(const std::optional<User>& user) {
@@ -36,14 +38,13 @@ void HintRouter::missed(const std::optional<User>& user) {
                                  : std::pair{routes_.begin(), routes_.end()};
        routes != end; ++routes) {
     for (Hub* hub : routes->second) {
-      if (told.insert(hub).second) hub->loop_->post([hub, user] { hub->distrust(user); });
+      if (told.insert(hub).second) hub->loop_.post([hub, user] { hub->distrust(user); });
     }
   }
 }
 
 void HintRouter::add(const User& user, Hub& hub) {
   const std::scoped_lock lock{mutex_};
-  if (hub.loop_ == nullptr) hub.loop_ = &Loop::current();
   routes_[user.hash()].push_back(&hub);
 }
 
@@ -79,6 +80,7 @@ void Hub::leave(const User& user, const JobId& job, Reader& reader) {
 }
 
 void Hub::wake_all() {
+  for (Signal* sender : blocked_senders) sender->notify();
   for (const auto& [user, topic] : topics_) {
     for (const auto& [job, feed] : topic.feeds) {
       for (Reader* reader : feed.readers) reader->on_news();
@@ -92,7 +94,8 @@ void Hub::drop_tails() {
   }
 }
 
-void Hub::apply(const Change& change, Instant hinted) {
+void Hub::apply(const std::shared_ptr<const Change>& shared, Instant hinted) {
+  const Change& change = *shared;
   const auto found = topics_.find(change.user);
   if (found == topics_.end()) return;
   Topic& topic = found->second;
@@ -109,9 +112,10 @@ void Hub::apply(const Change& change, Instant hinted) {
   const auto of_job = change.job.empty() ? topic.feeds.end() : topic.feeds.find(change.job);
   if (of_user == topic.feeds.end() && of_job == topic.feeds.end()) return;
 
-  std::vector<RunRef> runs;
+  Runs runs;
   runs.reserve(change.entries.size());
-  for (const Entry& entry : change.entries) runs.push_back(render(entry));
+  for (const Entry& entry : change.entries)
+    runs.push_back(boost::make_local_shared<LazyRun>(std::shared_ptr<const Entry>{shared, &entry}));
   const ProgressRef progress = change.progress ? render(*change.progress) : nullptr;
   for (const auto& feed : {of_user, of_job}) {
     if (feed == topic.feeds.end()) continue;
@@ -123,7 +127,7 @@ void Hub::apply(const Change& change, Instant hinted) {
   }
 }
 
-void Hub::extend(Feed& feed, const Change& change, const std::vector<RunRef>& runs) {
+void Hub::extend(Feed& feed, const Change& change, const Runs& runs) {
   if (change.head.seq == change.before.seq) return;
   if (runs.empty()) {  // Too much to carry: readers must fetch it.
     trim(feed, 0);
@@ -132,17 +136,17 @@ void Hub::extend(Feed& feed, const Change& change, const std::vector<RunRef>& ru
   }
   drop_what_all_have_read(feed);
   if (feed.bytes > max_feed_bytes) trim(feed, max_feed_bytes / 2);
-  for (const RunRef& run : runs) {
+  for (const auto& run : runs) {
     feed.tail.push_back(run);
-    feed.bytes += run->text.capacity();
-    tail_bytes_ += run->text.capacity();
+    feed.bytes += run->bytes;
+    tail_bytes_ += run->bytes;
   }
 }
 
 // Memory that is used again at once is still in the cache.
 void Hub::drop_what_all_have_read(Feed& feed) {
   if (feed.tail.empty()) return;
-  const std::uint64_t last = feed.tail.back()->last_seq();
+  const std::uint64_t last = feed.tail.back()->last.seq;
   const auto has_read_all = [last](const Reader* reader) { return reader->position().seq >= last; };
   if (!std::ranges::all_of(feed.readers, has_read_all)) return;
   feed.from = last;
@@ -153,9 +157,9 @@ void Hub::drop_what_all_have_read(Feed& feed) {
 void Hub::trim(Feed& feed, std::size_t max_bytes) {
   auto kept = feed.tail.begin();
   for (; feed.bytes > max_bytes; ++kept) {
-    feed.from = (*kept)->last_seq();
-    feed.bytes -= (*kept)->text.capacity();
-    tail_bytes_ -= (*kept)->text.capacity();
+    feed.from = (*kept)->last.seq;
+    feed.bytes -= (*kept)->bytes;
+    tail_bytes_ -= (*kept)->bytes;
   }
   feed.tail.erase(feed.tail.begin(), kept);
   if (feed.tail.empty()) feed.tail.shrink_to_fit();

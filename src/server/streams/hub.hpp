@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <mutex>
 
 #include <boost/container/map.hpp>
@@ -50,18 +51,25 @@ class Hub {
   static constexpr std::size_t max_feed_bytes = 256 * kibibyte, max_total_bytes = 16 * mebibyte;
   static constexpr std::size_t max_store_reads = 32;
 
+  using Runs = std::vector<boost::local_shared_ptr<LazyRun>>;
+
   // The readers of one job, or of all a user's.
   struct Feed {
     std::vector<Reader*> readers;
     // Every event of theirs past `from` that has been hinted since the feed began.
-    std::vector<RunRef> tail;
+    Runs tail;
     std::uint64_t from = 0;
     std::size_t bytes = 0;
   };
 
-  Hub(Store& store, const LiveSettings& settings, const Condition& condition, StreamMetrics& metrics,
-      HintRouter& router)
-      : store{store}, settings{settings}, condition{condition}, metrics{metrics}, router_{router} {}
+  Hub(Loop& loop, Store& store, const LiveSettings& settings, const Condition& condition,
+      StreamMetrics& metrics, HintRouter& router)
+      : store{store},
+        settings{settings},
+        condition{condition},
+        metrics{metrics},
+        router_{router},
+        loop_{loop} {}
 
   // `job` is empty for all the user's.
   Feed& join(const User& user, const JobId& job, Reader& reader);
@@ -69,7 +77,7 @@ class Hub {
 
   // Lets go of the feed's tail if every reader is past it.
   void drop_what_all_have_read(Feed& feed);
-  // The replica's condition has changed, which any reader may have to act on.
+  // The replica's condition has changed, which any reader or blocked sender may have to act on.
   void wake_all();
   // Lets go of the tails. Call it now and then, so that quiet feeds hold nothing.
   void drop_tails();
@@ -82,6 +90,7 @@ class Hub {
   Semaphore store_reads{max_store_reads};
   ChunkCache chunks{store, store_reads};
   DeliveryTally delivered;
+  std::list<Signal*> blocked_senders;
 
  private:
   friend class HintRouter;
@@ -90,14 +99,14 @@ class Hub {
     boost::container::map<JobId, Feed> feeds;  // Smaller than the standard one.
   };
 
-  void apply(const Change& change, Instant hinted);
+  void apply(const std::shared_ptr<const Change>& shared, Instant hinted);
   void distrust(const std::optional<User>& user);
   void distrust(Topic& topic);
-  void extend(Feed& feed, const Change& change, const std::vector<RunRef>& runs);
+  void extend(Feed& feed, const Change& change, const Runs& runs);
   void trim(Feed& feed, std::size_t max_bytes);
 
   HintRouter& router_;
-  Loop* loop_ = nullptr;  // Known once it has had a reader.
+  Loop& loop_;
   boost::unordered_map<User, Topic, UserHash> topics_;
   std::size_t tail_bytes_ = 0;
 };

@@ -57,7 +57,13 @@ Task<std::optional<CloseReason>> LiveStream::take_turn() {
   try {
     Deliveries events = co_await reader_->next();
     if (pending_.is_due_after(events)) co_await pending_.look(*reader_, events);
-    frame_and_note(text, encoding_, *reader_, events);
+    if (const auto frames = shared_frames(encoding_, events)) {
+      note_sent(*reader_, events, channel_of(encoding_));
+      sender_.write(*frames);
+      life_.wrote(steady_now());
+    } else {
+      frame_and_note(text, encoding_, *reader_, events);
+    }
     store_down_ = false;
   } catch (const Problem&) {
     store_down_ = true;  // The stream stays open, and goes on from its cursor afterwards.
@@ -68,12 +74,9 @@ Task<std::optional<CloseReason>> LiveStream::take_turn() {
   }
 
   const Instant now = steady_now();
-  if (text.empty() && life_.needs_keepalive(now, sender_.outlet().blocked()))
-    text = keepalive_frame(encoding_);
-  if (!text.empty()) {
-    life_.wrote(now);
-    co_await sender_.send(std::move(text));
-  }
+  if (text.empty() && life_.needs_keepalive(now)) text = keepalive_frame(encoding_);
+  if (!text.empty()) life_.wrote(now);
+  co_await sender_.send(std::move(text));
   // Waiting for the socket may have used up the signal of a drain or a hang-up, so look again.
   if (sender_.failure() != Sender::Failure::none) co_return failure_reason();
   if (reader_->done()) co_return co_await close(CloseReason::done);

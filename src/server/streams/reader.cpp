@@ -208,11 +208,11 @@ bool Reader::check_history(const Page& page, Batch& batch) {
 void Reader::take_from_tail(Batch& batch) {
   const auto& tail = feed_->tail;
   behind_ = false;
-  for (auto run = std::ranges::upper_bound(tail, position_.seq, {}, &EventRun::last_seq); run != tail.end();
-       ++run) {
+  const auto last_seq = [](const auto& run) { return run->last.seq; };
+  for (auto run = std::ranges::upper_bound(tail, position_.seq, {}, last_seq); run != tail.end(); ++run) {
     // A late hint may be of writes that the store had already lost when this reader last asked it.
-    if ((*run)->first.epoch != checked_in_epoch_) return on_missed();
-    behind_ = !take_run(*run, batch);
+    if ((*run)->last.epoch != checked_in_epoch_) return on_missed();
+    behind_ = !take_run((*run)->get(), batch);
     if (behind_) return;
   }
   // With several readers, this check would cost each of them a pass over all.

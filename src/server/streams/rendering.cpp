@@ -1,5 +1,6 @@
 #include "server/streams/rendering.hpp"
 
+#include <boost/smart_ptr/make_local_shared.hpp>
 #include <fmt/compile.h>
 
 #include "rules/cursor_text.hpp"
@@ -16,6 +17,10 @@ constexpr std::size_t max_framing_bytes = 56;
 
 static_assert(std::ranges::all_of(event_kinds, [](const EventKind& kind) { return kind.name.size() <= 24; }));
 
+std::size_t max_wrapping_bytes(const Entry& entry) {
+  return max_envelope_bytes + max_framing_bytes + 2 * CursorText{entry.last()}.view().size();
+}
+
 // All of the JSON up to the data. Gives where the job's id lies in it.
 std::size_t append_envelope(std::string& text, const EventHead& head, std::string_view job) {
   const std::size_t start = text.size();
@@ -29,36 +34,66 @@ std::size_t append_envelope(std::string& text, const EventHead& head, std::strin
   return job_offset;
 }
 
-// The run's text must have room, so that what earlier events point to stays where it is.
-void append_event(EventRun& run, const EventHead& head, std::string_view job, std::string_view data) {
-  std::string& text = run.text;
-  const std::size_t start = text.size();
-  std::size_t job_offset = 0;
-  // A report's events mostly have one type and time.
-  if (const Event* last = run.events.empty() ? nullptr : &run.events.back(); last && last->head == head) {
-    text += last->json.substr(0, last->data.data() - last->json.data());
-    job_offset = last->job.data() - last->json.data();
-  } else {
-    job_offset = append_envelope(text, head, job);
+// Adds one to the decimal number that ends there. It must not need another digit.
+void increment(char* end) {
+  while (*--end == '9') *end = '0';
+  ++*end;
+}
+
+// Writes a run's frames for SSE. Its text must have room, so that what events point to stays where it is.
+class FrameWriter {
+ public:
+  FrameWriter(EventRun& run, const Entry& entry)
+      : run_{run}, job_{entry.job}, has_references_{has_reference(entry.lines)} {}
+
+  void add(EventLine line) {
+    const Cursor id{run_.first.epoch, run_.first.seq + run_.events.size()};
+    const auto completed = with_checkpoint_id(line, id);
+    if (completed) line.data = *completed;
+
+    std::string& text = run_.text;
+    const std::size_t start = text.size();
+    // A report's events mostly have one head, and then their frames begin alike but for the id.
+    if (!run_.events.empty() && run_.events.back().head == line.head && id.seq != longer_from_) {
+      text += run_.events.back().sse_frame.substr(0, places_.data);
+      increment(&text[start + places_.first_id_end]);
+      increment(&text[start + places_.json - 2]);
+    } else {
+      open_frame(line.head, id);
+    }
+    text.append(line.data).append("}\n\n");
+
+    const std::string_view frame = std::string_view{text}.substr(start);
+    run_.events.push_back(
+        {.head = line.head,
+         .job = frame.substr(places_.job, job_.size()),
+         .data = frame.substr(places_.data, line.data.size()),
+         .json = frame.substr(places_.json, frame.size() - sse_frame_end.size() - places_.json),
+         .is_large = has_references_ && has_reference(line.data),
+         .id = id,
+         .sse_frame = frame});
   }
-  const std::size_t data_start = text.size();
-  text.append(data) += '}';
 
-  const std::string_view all = text;
-  run.events.push_back({head, all.substr(start + job_offset, job.size()), all.substr(data_start, data.size()),
-                        all.substr(start), has_reference(data)});
-}
+ private:
+  void open_frame(const EventHead& head, Cursor id) {
+    std::string& text = run_.text;
+    const std::size_t start = text.size();
+    open_sse_frame(text, CursorText{id}.view(), head.type);
+    places_.first_id_end = text.find('\n', start) - start;
+    places_.json = text.size() - start;
+    places_.job = places_.json + append_envelope(text, head, job_);
+    places_.data = text.size() - start;
+    while (longer_from_ <= id.seq) longer_from_ *= 10;
+  }
 
-void append_framed_event(EventRun& run, const EventLine& line, std::string_view job) {
-  const Cursor id{run.first.epoch, run.first.seq + run.events.size()};
-  const auto completed = with_checkpoint_id(line, id);
-  const std::size_t start = run.text.size();
-  open_sse_frame(run.text, CursorText{id}.view(), line.head.type);
-  append_event(run, line.head, job, completed ? *completed : line.data);
-  run.text += sse_frame_end;
-  run.events.back().id = id;
-  run.events.back().sse_frame = std::string_view{run.text}.substr(start);
-}
+  EventRun& run_;
+  std::string_view job_;
+  bool has_references_;
+  struct {
+    std::size_t first_id_end, json, job, data;
+  } places_{};                      // In the last frame.
+  std::uint64_t longer_from_ = 10;  // The first number that has more digits than the last id's.
+};
 
 }  // namespace
 
@@ -73,10 +108,17 @@ void open_sse_frame(std::string& out, std::string_view id, EventType type) {
 }
 
 EventRef make_event(const EventHead& head, std::string_view job, std::string_view data) {
-  const auto run = std::make_shared<EventRun>();
-  run->text.reserve(max_envelope_bytes + data.size());
-  append_event(*run, head, job, data);
-  return {run, run->events.data()};
+  struct LoneEvent {
+    std::string text;
+    Event event;
+  };
+  const auto lone = boost::make_local_shared<LoneEvent>();
+  lone->text.reserve(max_envelope_bytes + data.size());
+  const std::size_t job_at = append_envelope(lone->text, head, job), data_at = lone->text.size();
+  const std::string_view json = lone->text.append(data) += '}';
+  lone->event = {head, json.substr(job_at, job.size()), json.substr(data_at, data.size()), json,
+                 has_reference(data)};
+  return {lone, &lone->event};
 }
 
 ProgressRef render(const StoredProgress& stored) {
@@ -87,20 +129,30 @@ ProgressRef render(const StoredProgress& stored) {
 }
 
 RunRef render(const Entry& entry, std::uint64_t after, std::size_t max_bytes) {
-  const auto run = std::make_shared<EventRun>();
-  std::string_view lines = entry.lines;
-  for (run->first = entry.first; run->first.seq <= after; ++run->first.seq) take_until(lines, '\n');
+  const auto run = boost::make_local_shared<EventRun>();
+  std::string_view unread = entry.lines;
+  for (run->first = entry.first; run->first.seq <= after; ++run->first.seq) take_until(unread, '\n');
 
-  const std::size_t wrapping =
-      max_envelope_bytes + max_framing_bytes + 2 * CursorText{entry.last()}.view().size();
+  const std::size_t wrapping = max_wrapping_bytes(entry);
   const std::size_t wrappings =
       std::min(entry.count * wrapping, std::min(max_bytes, SIZE_MAX / 2) + wrapping);
-  run->text.reserve(lines.size() + wrappings);
+  run->text.reserve(unread.size() + wrappings);
   run->events.reserve(wrappings / wrapping);
-  while (!lines.empty() && run->text.size() <= max_bytes)
-    append_framed_event(*run, take_event_line(lines), entry.job);
+  FrameWriter frames{*run, entry};
+  for (EventLineReader lines{unread}; !lines.done() && run->text.size() <= max_bytes;)
+    frames.add(lines.take());
   if (entry.last_progress) run->last_progress = render(*entry.last_progress);
   return run;
+}
+
+LazyRun::LazyRun(std::shared_ptr<const Entry> entry)
+    : last{entry->last()},
+      bytes{entry->lines.size() + entry->count * max_wrapping_bytes(*entry)},
+      entry_{std::move(entry)} {}
+
+const RunRef& LazyRun::get() {
+  if (!run_) run_ = render(*std::exchange(entry_, nullptr));
+  return run_;
 }
 
 }  // namespace weir

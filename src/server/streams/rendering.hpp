@@ -3,11 +3,14 @@
 #include <memory>
 #include <vector>
 
+#include <boost/smart_ptr/local_shared_ptr.hpp>
+
 #include "rules/entry.hpp"
 #include "rules/event.hpp"
 #include "rules/progress.hpp"
 
-// Events as readers get them: rendered once, immutable, and shared by all who are at the same place.
+// Events as readers get them: rendered once, immutable, and shared by all on one loop who are at the same
+// place.
 namespace weir {
 
 struct Event {
@@ -21,7 +24,8 @@ struct Event {
   Cursor id;
   std::string_view sse_frame;
 };
-using EventRef = std::shared_ptr<const Event>;
+// Its count is not atomic, since one is taken for each event and reader.
+using EventRef = boost::local_shared_ptr<const Event>;
 
 EventRef make_event(const EventHead& head, std::string_view job, std::string_view data);
 
@@ -46,12 +50,26 @@ struct EventRun {
   std::vector<Event> events;
   ProgressRef last_progress;  // Goes before the final event.
   std::string text;           // What the events point into.
-
-  [[nodiscard]] std::uint64_t last_seq() const { return first.seq + events.size() - 1; }
 };
-using RunRef = std::shared_ptr<const EventRun>;
+using RunRef = boost::local_shared_ptr<const EventRun>;
 
 // The entry's events past `after`, of which there must be one. It stops once it has passed `max_bytes`.
 RunRef render(const Entry& entry, std::uint64_t after = 0, std::size_t max_bytes = SIZE_MAX);
+
+// An entry that is rendered when a reader first takes it, so that its text is still in the cache when it is
+// sent.
+class LazyRun {
+ public:
+  explicit LazyRun(std::shared_ptr<const Entry> entry);
+
+  const RunRef& get();
+
+  const Cursor last;
+  const std::size_t bytes;  // The most that its text takes.
+
+ private:
+  std::shared_ptr<const Entry> entry_;
+  RunRef run_;
+};
 
 }  // namespace weir

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "rules/event_line.hpp"
+#include "rules/reference.hpp"
 #include "server/streams/encoding.hpp"
 
 namespace weir {
@@ -40,6 +41,30 @@ TEST(Rendering, AnEventReadsTheSameInARunAsAlone) {
       }
     }
   }
+}
+
+TEST(Rendering, FramesAreSharedOnlyWhereTheyAreWhatTheReaderWouldBeSent) {
+  const auto deliveries_of = [](const std::vector<NewEvent>& events) {
+    Entry entry = pack("job_1", events).at(0);
+    entry.first = {0xabc, 1};
+    const RunRef run = render(entry);
+    Deliveries all;
+    for (const Event& event : run->events) all.push_back({event.id, EventRef{run, &event}});
+    return all;
+  };
+  std::vector<NewEvent> events = mixed_events();
+  const Deliveries all = deliveries_of(events);
+  const auto middle = std::span{all}.subspan(3, 50);
+  std::string frames;
+  append_framed(frames, Encoding::sse, middle);
+  EXPECT_EQ(shared_frames(Encoding::sse, middle), frames);
+
+  EXPECT_FALSE(shared_frames(Encoding::ndjson, middle));
+  EXPECT_FALSE(shared_frames(Encoding::sse, Deliveries{all[0], all[2]}));
+  EXPECT_FALSE(shared_frames(Encoding::sse, Deliveries{{all[1].id, all[0].event}}));
+  EXPECT_FALSE(shared_frames(Encoding::sse, Deliveries{{{}, make_event({EventType::ready}, "", "{}")}}));
+  events[9].data = refer("job_1", Payload{.blob = Blob{7, 100'000}});
+  EXPECT_FALSE(shared_frames(Encoding::sse, deliveries_of(events)));
 }
 
 }  // namespace

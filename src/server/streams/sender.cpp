@@ -9,9 +9,6 @@ namespace {
 constexpr std::size_t blob_piece_bytes = 4 * kibibyte;
 // A drain cannot wait for a client that has stopped reading.
 constexpr Duration patience_while_closing = 2s;
-// Only a reader's signal is told of a drain, so a sender that waits on another has to look.
-constexpr Duration closing_check = 1s;
-
 }  // namespace
 
 Sender::Sender(Hub& hub, std::unique_ptr<net::Outlet> outlet, Signal& wake)
@@ -20,6 +17,7 @@ Sender::Sender(Hub& hub, std::unique_ptr<net::Outlet> outlet, Signal& wake)
 }
 
 Task<bool> Sender::send(std::string text) {
+  if (outlet_->blocked() && !co_await until_unblocked()) co_return false;
   for (std::string_view rest = text; !rest.empty() && failure() == Failure::none;) {
     const auto [plain, reference] = take_part(rest);
     outlet_->write(plain);
@@ -71,6 +69,7 @@ Task<bool> Sender::until_unblocked() {
   if (!outlet_->blocked()) co_return failure() == Failure::none;
   const Instant start = steady_now();
   ++hub_.metrics.blocked;
+  const auto place = hub_.blocked_senders.insert(hub_.blocked_senders.end(), &wake_);
   Instant deadline = start + hub_.settings.get()->streams.stall_timeout;
   while (outlet_->blocked() && !outlet_->closed()) {
     if (hub_.condition.closing()) deadline = std::min(deadline, steady_now() + patience_while_closing);
@@ -78,8 +77,9 @@ Task<bool> Sender::until_unblocked() {
       failure_ = Failure::stalled;
       break;
     }
-    co_await wake_.wait_until(std::min(deadline, steady_now() + closing_check));
+    co_await wake_.wait_until(deadline);
   }
+  hub_.blocked_senders.erase(place);
   --hub_.metrics.blocked;
   const auto waited = std::chrono::ceil<Duration>(steady_now() - start);
   hub_.metrics.time_blocked.add(waited);

@@ -16,7 +16,9 @@ class Sender {
   Sender(const Sender&) = delete;
   ~Sender() { outlet_->wake(nullptr); }
 
-  // Both return once the socket has taken everything; false if it never will.
+  // For text that holds no reference. The next send() waits for what the socket does not take.
+  void write(std::string_view text) { outlet_->write(text); }
+  // Both return once the socket has taken everything, also of earlier writes; false if it never will.
   Task<bool> send(std::string text);
   Task<bool> finish(std::string text = {});
 

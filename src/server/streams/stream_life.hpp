@@ -15,11 +15,7 @@ class StreamLife {
   // Why the stream must end now, if it must.
   std::optional<CloseReason> verdict(const Condition& condition, Instant now);
   void wrote(Instant now) { keepalive_due_ = now + keepalive_; }
-  // A socket may refuse a small write after the sender has returned. A keep-alive then starts the stall
-  // timeout.
-  [[nodiscard]] bool needs_keepalive(Instant now, bool is_blocked) const {
-    return is_blocked || now >= keepalive_due_;
-  }
+  [[nodiscard]] bool needs_keepalive(Instant now) const { return now >= keepalive_due_; }
   // Nothing changes before then, unless the replica's condition does.
   [[nodiscard]] Instant next_check() const { return std::min(keepalive_due_, ends_); }
 

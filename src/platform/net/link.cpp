@@ -49,7 +49,7 @@ Link::Link(UniqueFd socket, Counted slot, std::shared_ptr<TaskGroup> tasks)
 
 void Link::update_wants() {
   if (!is_open()) return;
-  const Poller::Wants wants{.read = !ended_ && input_.size() < input_ceiling, .write = unsent() > 0};
+  const Poller::Wants wants{.read = !ended_ && input().size() < input_ceiling, .write = unsent() > 0};
   if (!poller_.change(socket_.get(), *this, std::exchange(wants_, wants), wants))
     fail(counters()->read_errors);
 }
@@ -62,7 +62,7 @@ void Link::on_ready(Poller::Wants ready) {
 
 void Link::receive() {
   std::array<char, input_ceiling> buffer;
-  const ssize_t result = ::recv(socket_.get(), buffer.data(), input_ceiling - input_.size(), 0);
+  const ssize_t result = ::recv(socket_.get(), buffer.data(), input_ceiling - input().size(), 0);
   if (result > 0) {
     on_received({buffer.data(), static_cast<std::size_t>(result)});
   } else if (result == 0) {
@@ -74,7 +74,7 @@ void Link::receive() {
 
 void Link::on_received(std::string_view bytes) {
   if (!discard_allowance_) {
-    input_ += bytes;
+    input_.erase(0, std::exchange(consumed_, 0)) += bytes;
     changed_.notify();
   } else if (bytes.size() <= *discard_allowance_) {
     *discard_allowance_ -= static_cast<std::uint32_t>(bytes.size());
@@ -89,7 +89,8 @@ void Link::end_input() {
 }
 
 void Link::consume(std::size_t count) {
-  input_.erase(0, count);
+  consumed_ += static_cast<std::uint32_t>(count);
+  if (consumed_ == input_.size()) input_.erase(0, std::exchange(consumed_, 0));
   update_wants();
 }
 
@@ -100,6 +101,7 @@ void Link::trim_input() {
 void Link::discard_input(std::uint32_t allowance) {
   discard_allowance_ = allowance;
   free_buffer(input_);
+  consumed_ = 0;
   update_wants();
 }
 

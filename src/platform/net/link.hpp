@@ -26,7 +26,7 @@ class Link : Poller::Socket, SendQueue::Socket {
   // NOLINTNEXTLINE(bugprone-exception-escape): posting to a loop fails only without memory.
   virtual ~Link() { Link::close(); }
 
-  [[nodiscard]] std::string_view input() const { return input_; }
+  [[nodiscard]] std::string_view input() const { return std::string_view{input_}.substr(consumed_); }
   void consume(std::size_t count);
   // Gives back a buffer that a large request has grown.
   void trim_input();
@@ -93,6 +93,7 @@ class Link : Poller::Socket, SendQueue::Socket {
   UniqueFd socket_;
   Poller::Wants wants_;
   bool ended_ = false, failed_ = false, has_queued_ = false;
+  std::uint32_t consumed_ = 0;  // Of `input_`. Erasing a head would move the body behind it.
   Counted slot_;
   std::shared_ptr<TaskGroup> tasks_;
   std::string input_;

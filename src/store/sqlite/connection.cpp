@@ -4,6 +4,8 @@
 #include <mutex>
 #include <system_error>
 
+#include "store/sqlite/gathering_vfs.hpp"
+
 namespace weir::sqlite {
 namespace {
 
@@ -65,7 +67,7 @@ Connection::Connection(const std::filesystem::path& path) {
   // An absolute path cannot be taken for a URI or for ":memory:".
   sqlite3* opened = nullptr;
   const int result = sqlite3_open_v2(std::filesystem::absolute(path).c_str(), &opened,
-                                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+                                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, gathering_vfs());
   handle_.reset(opened);
   if (result != SQLITE_OK) throw Error{opened};
   sqlite3_busy_timeout(opened, lock_patience_ms);
@@ -88,6 +90,11 @@ sqlite3_stmt* Connection::prepared(Query query) {
     statement.reset(made);
   }
   return statement.get();
+}
+
+void Transaction::commit() {
+  const FrameGathering gathering;
+  db_.run("commit");
 }
 
 Transaction::~Transaction() {

@@ -142,7 +142,7 @@ class Transaction {
   Transaction(const Transaction&) = delete;
   ~Transaction();
 
-  void commit() { db_.run("commit"); }
+  void commit();
 
  private:
   Connection& db_;

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "store/sqlite/checkpoint_rule.hpp"
 #include "store/sqlite/connection.hpp"
 #include "store/sqlite/write_back.hpp"
 
@@ -17,24 +18,22 @@ class Checkpointer {
   ~Checkpointer();
 
   // The writer calls these between transactions.
-  void keep_up();
+  void keep_up(std::size_t new_bytes);
   // Gives the log's space back to a disk that is full.
   void empty_log();
   // Whether a long read, such as a backup's, has let the log reach its ceiling.
   [[nodiscard]] bool log_is_full() const;
 
  private:
-  void copy(bool is_flood);
   void finish(int mode);
 
   Connection& writer_;
   Connection copier_;
-  WriteBack write_back_;   // A checkpoint begins by syncing the log.
-  int pages_ = 0;          // In the log.
-  int due_at_;             // How many pages start the next checkpoint.
-  Instant nearly_due_at_;  // When the log came near the next checkpoint.
+  WriteBack write_back_;  // A checkpoint begins by syncing the log.
+  int pages_ = 0;         // In the log.
+  CheckpointRule rule_;
   Instant last_try_;
-  std::future<void> copying_;
+  std::future<void> pass_;
 };
 
 }  // namespace weir::sqlite

@@ -35,8 +35,10 @@ void WriteBack::follow() {
     if (written < next) {
       next = 0;
     } else if (written > next) {
-      ::sync_file_range(file_.get(), next++ * piece_bytes, piece_bytes, SYNC_FILE_RANGE_WRITE);
-      std::this_thread::yield();
+      // In a flood this thread seldom runs, and one piece each time would leave most of them to the sync.
+      ::sync_file_range(file_.get(), next * piece_bytes, (written - next) * piece_bytes,
+                        SYNC_FILE_RANGE_WRITE);
+      next = written;
     }
   }
 }

@@ -43,11 +43,13 @@ Writer::Writer(Connection db, const SqliteOptions& options, OperationQueue& queu
 void Writer::serve() {
   pthread_setname_np(pthread_self(), "sqlite-write");
   for (Group group = queue_.take(); !group.empty(); group = queue_.take()) {
+    std::size_t bytes = 0;
+    for (const Operation* operation : group) bytes += operation->work.bytes;
     write(group);
     after_group_();
     queue_.finish(group);
     if (journal_.wants_a_lull()) file_in_a_lull();
-    checkpointer_.keep_up();
+    checkpointer_.keep_up(bytes);
     if (options_.sync) pace_syncs();
   }
   file_journal();

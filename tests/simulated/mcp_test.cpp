@@ -52,6 +52,22 @@ TEST_F(McpEndpoint, ACallThatWasCutGoesOnAtAnotherReplica) {
             "3");
 }
 
+TEST_F(McpEndpoint, AClientThatStopsReadingIsCutAfterOneStallTimeout) {
+  const Api c = start("c", {"streams.stall_timeout=3s"}), ann_at_c = c.as_user("ann");
+  connect(ann_at_c);
+  ann_at_c.call(message(R"("id":2,"method":"logging/setLevel","params":{"level":"debug"})"));
+  Stream call = ann_at_c.open(call_of_demo());
+  const Attempt attempt = c.claim();
+  for (int round = 0; round < 10; ++round)
+    c.report(attempt, line("job.log", json::quote(std::string(10'000, 'x'))));
+  wait(2500ms);
+  EXPECT_EQ(c.metric("weir_streams_blocked"), "1");
+  wait(1s);
+  EXPECT_EQ(c.metric("weir_streams_blocked"), "0");
+  call.read();
+  EXPECT_TRUE(call.was_cut);
+}
+
 TEST_F(McpEndpoint, ASessionsOwnStreamTellsOfAChangeMadeAtAnotherReplica) {
   connect(ann_at_a);
   Stream listening = ann_at_b.open({.target = "/mcp", .headers = headers});

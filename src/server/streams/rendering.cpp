@@ -57,11 +57,11 @@ class FrameWriter {
     if (!run_.events.empty() && run_.events.back().head == line.head && id.seq != longer_from_) {
       text += run_.events.back().sse_frame.substr(0, places_.data);
       increment(&text[start + places_.first_id_end]);
-      increment(&text[start + places_.json - 2]);
+      increment(&text[start + places_.second_id_end]);
     } else {
       open_frame(line.head, id);
     }
-    text.append(line.data).append("}\n\n");
+    (text.append(line.data) += '}').append(sse_frame_end);
 
     const std::string_view frame = std::string_view{text}.substr(start);
     run_.events.push_back(
@@ -80,6 +80,7 @@ class FrameWriter {
     const std::size_t start = text.size();
     open_sse_frame(text, CursorText{id}.view(), head.type);
     places_.first_id_end = text.find('\n', start) - start;
+    places_.second_id_end = text.rfind('"') - start;
     places_.json = text.size() - start;
     places_.job = places_.json + append_envelope(text, head, job_);
     places_.data = text.size() - start;
@@ -90,7 +91,7 @@ class FrameWriter {
   std::string_view job_;
   bool has_references_;
   struct {
-    std::size_t first_id_end, json, job, data;
+    std::size_t first_id_end, second_id_end, json, job, data;
   } places_{};                      // In the last frame.
   std::uint64_t longer_from_ = 10;  // The first number that has more digits than the last id's.
 };
@@ -151,7 +152,8 @@ LazyRun::LazyRun(std::shared_ptr<const Entry> entry)
       entry_{std::move(entry)} {}
 
 const RunRef& LazyRun::get() {
-  if (!run_) run_ = render(*std::exchange(entry_, nullptr));
+  if (!run_) run_ = render(*entry_);
+  entry_.reset();
   return run_;
 }
 

@@ -9,6 +9,7 @@ namespace {
 constexpr std::size_t blob_piece_bytes = 4 * kibibyte;
 // A drain cannot wait for a client that has stopped reading.
 constexpr Duration patience_while_closing = 2s;
+
 }  // namespace
 
 Sender::Sender(Hub& hub, std::unique_ptr<net::Outlet> outlet, Signal& wake)
@@ -66,7 +67,7 @@ Task<bool> Sender::send_blob(const Reference& reference) {
 }
 
 Task<bool> Sender::until_unblocked() {
-  if (!outlet_->blocked()) co_return failure() == Failure::none;
+  if (!outlet_->blocked() || failure_ != Failure::none) co_return failure() == Failure::none;
   const Instant start = steady_now();
   ++hub_.metrics.blocked;
   const auto place = hub_.blocked_senders.insert(hub_.blocked_senders.end(), &wake_);

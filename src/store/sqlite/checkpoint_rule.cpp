@@ -4,7 +4,8 @@
 
 namespace weir::sqlite {
 
-CheckpointRule::Step CheckpointRule::next(int pages, std::size_t new_bytes, bool is_in_pass, Instant now) {
+CheckpointRule::Step CheckpointRule::next(Log log, std::size_t new_bytes, Instant now) {
+  const auto [pages, copied_pages, is_in_pass] = log;
   if (pages < pages_) begin_again(0);  // SQLite restarts a log itself, if a pass has reached its end.
   pages_ = pages;
   new_bytes_ += new_bytes;
@@ -12,6 +13,9 @@ CheckpointRule::Step CheckpointRule::next(int pages, std::size_t new_bytes, bool
 
   if (is_in_pass) return pages >= due_at_ + usual_pages ? Step::restart : Step::none;
   if (due_passes_ == passes_before_restart) return Step::restart;
+  // The next commit restarts a log that is all copied. Up to SQLite 3.51.2, a pass that begins just then may
+  // mark the new log as copied too, which loses commits: https://sqlite.org/wal.html#walresetbug
+  if (copied_pages == pages) return pages >= due_at_ ? Step::restart : Step::none;
   const bool is_flood = now < flood_until_;
   if (pages >= due_at_) {
     ++due_passes_;

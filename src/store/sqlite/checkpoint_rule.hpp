@@ -21,8 +21,14 @@ class CheckpointRule {
 
   enum class Step : std::uint8_t { none, gentle_pass, urgent_pass, restart };
 
-  // After each transaction, with the size of the log and that of the data which the transaction brought.
-  Step next(int pages, std::size_t new_bytes, bool is_in_pass, Instant now);
+  struct Log {
+    int pages = 0;
+    int copied_pages = 0;  // As the last checkpoint left them. Any number will do once the log has restarted.
+    bool is_in_pass = false;
+  };
+
+  // After each transaction, with about how much data that carried.
+  Step next(Log log, std::size_t new_bytes, Instant now);
   // After a restart. One that a long read has defeated leaves the log as it was.
   void begin_again(int pages);
 

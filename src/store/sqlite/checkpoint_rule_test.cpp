@@ -17,7 +17,7 @@ struct GrowingLog {
   Steps grow_to(int end, Duration gap, bool is_in_pass = false) {
     Steps steps;
     while (pages < end) {
-      const auto step = rule.next(pages += 64, new_bytes, is_in_pass, now += gap);
+      const auto step = rule.next({pages += 64, 0, is_in_pass}, new_bytes, now += gap);
       if (step != none) steps.emplace_back(step, pages);
     }
     return steps;
@@ -47,6 +47,17 @@ TEST(CheckpointRule, AFloodIsCopiedAsItComesAndOnlyWhileItLasts) {
 TEST(CheckpointRule, AFloodOfSmallWritesIsCopiedOnlyWhenItIsDue) {
   EXPECT_THAT(GrowingLog{.new_bytes = 1000}.grow_to(usual, quickly),
               ElementsAre(std::pair{urgent_pass, usual}));
+}
+
+TEST(CheckpointRule, NoPassEverBeginsOnALogThatIsAllCopied) {
+  for (const Duration gap : {slowly, quickly}) {
+    for (GrowingLog log; log.pages < usual + 128; log.grow_to(log.pages + 64, gap)) {
+      const int pages = log.pages + 64;
+      EXPECT_EQ(CheckpointRule{log.rule}.next({pages, pages}, log.new_bytes, log.now + gap),
+                pages < usual ? none : restart)
+          << pages;
+    }
+  }
 }
 
 TEST(CheckpointRule, AWriterThatOutrunsAPassByAWholeLogMustWaitForIt) {

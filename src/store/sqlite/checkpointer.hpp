@@ -25,15 +25,16 @@ class Checkpointer {
   [[nodiscard]] bool log_is_full() const;
 
  private:
+  void await_pass();
   void finish(int mode);
 
   Connection& writer_;
   Connection copier_;
-  WriteBack write_back_;  // A checkpoint begins by syncing the log.
-  int pages_ = 0;         // In the log.
+  WriteBack write_back_;              // A checkpoint begins by syncing the log.
+  int pages_ = 0, copied_pages_ = 0;  // In the log.
   CheckpointRule rule_;
   Instant last_try_;
-  std::future<void> pass_;
+  std::future<std::optional<int>> pass_;
 };
 
 }  // namespace weir::sqlite

@@ -7,9 +7,9 @@ namespace weir::sqlite {
 // The name to open a connection with.
 const char* gathering_vfs();
 
-// Writes are joined only while one of these lives on their thread, which must be for one COMMIT. Frames that
-// a larger transaction spills before then may be rolled back, and must not be written after the lock has
-// gone.
+// Writes are joined only while one of these lives on their thread, which must be for one COMMIT to one
+// database. Frames that a larger transaction spills before then may be rolled back, and must not be written
+// after the lock has gone.
 class FrameGathering {
  public:
   FrameGathering();

@@ -9,7 +9,7 @@
 
 namespace weir::sqlite {
 
-// Starts a growing file's bytes on their way to the disk, a little at a time and on a thread of its own. Left
+// Starts a growing file's bytes on their way to the disk as they come, on a thread of its own. Left
 // to a sync, they would go in one burst, which stalls a virtual machine for many milliseconds.
 class WriteBack {
  public:

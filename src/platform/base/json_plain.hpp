@@ -1,19 +1,14 @@
 #pragma once
 
-#include <array>
 #include <string_view>
 
 namespace weir::json {
 
-// Whether a string may hold this byte as it is, whatever stands around it.
-inline bool is_plain(unsigned char byte) {
-  static constexpr auto plain = [] {
-    std::array<bool, 256> table{};
-    for (unsigned char each = ' '; each <= '~'; ++each) table[each] = each != '"' && each != '\\';
-    return table;
-  }();
-  return plain[byte];
-}
+// Whether a string's byte may need an escape or a check. As a signed byte, whatever is not ASCII lies below
+// the space.
+inline constexpr auto is_special = [](signed char byte) {
+  return (byte < ' ') | (byte == '"') | (byte == '\\');
+};
 
 // With no early exit, the compiler vectorises this.
 bool has_byte(std::string_view text, auto is_wanted) {

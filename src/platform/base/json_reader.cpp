@@ -105,7 +105,7 @@ class Slicer {
   [[nodiscard]] std::size_t measure_short_string() const {
     if (!rest_.starts_with('"')) return 0;
     const std::string_view start = rest_.substr(0, 32);
-    const auto* end = std::find_if_not(start.begin() + 1, start.end(), is_plain);
+    const auto* end = std::find_if(start.begin() + 1, start.end(), is_special);
     return end != start.end() && *end == '"' ? end + 1 - start.begin() : 0;
   }
 
@@ -172,8 +172,6 @@ bool is_value(std::string_view text, std::size_t max_depth) {
 }
 
 bool is_plain_string(std::string_view text) {
-  // As a signed byte, whatever is not ASCII lies below the space too.
-  const auto is_special = [](signed char byte) { return (byte < ' ') | (byte == '"') | (byte == '\\'); };
   return text.size() >= 2 && text.front() == '"' && text.back() == '"' &&
          !has_byte(text.substr(1, text.size() - 2), is_special);
 }

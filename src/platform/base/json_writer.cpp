@@ -48,9 +48,7 @@ std::string one_line(std::string_view valid) {
 }
 
 void append_quoted(std::string& out, std::string_view text) {
-  bool all_plain = true;
-  for (const unsigned char byte : text) all_plain &= is_plain(byte);
-  if (all_plain) {
+  if (!has_byte(text, is_special)) {
     (out += '"').append(text) += '"';
   } else {
     append_one_line(out, boost::json::serialize(boost::json::string_view{to_utf8(text)}));

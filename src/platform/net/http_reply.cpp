@@ -12,6 +12,8 @@
 namespace weir::net {
 namespace {
 
+constexpr std::size_t usual_problem_bytes = 400;
+
 std::string_view reason_phrase(int status) {
   return boost::beast::http::obsolete_reason(static_cast<boost::beast::http::status>(status));
 }
@@ -63,7 +65,7 @@ std::string closing_reply(const Response& response) {
 
 Response problem_response(const Problem& problem) {
   Response response{.status = problem.status, .headers = {{"Content-Type", "application/problem+json"}}};
-  json::Writer body;
+  json::Writer body{usual_problem_bytes};
   body.add("type", "about:blank")
       .add("title", reason_phrase(problem.status))
       .add("status", problem.status)

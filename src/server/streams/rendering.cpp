@@ -34,6 +34,9 @@ std::size_t append_envelope(std::string& text, const EventHead& head, std::strin
   return job_offset;
 }
 
+// Whether it could have more digits than the number before it.
+bool may_gain_digit(std::uint64_t number) { return number == 10 || number % 100 == 0; }
+
 // Adds one to the decimal number that ends there. It must not need another digit.
 void increment(char* end) {
   while (*--end == '9') *end = '0';
@@ -54,7 +57,7 @@ class FrameWriter {
     std::string& text = run_.text;
     const std::size_t start = text.size();
     // A report's events mostly have one head, and then their frames begin alike but for the id.
-    if (!run_.events.empty() && run_.events.back().head == line.head && id.seq != longer_from_) {
+    if (!run_.events.empty() && run_.events.back().head == line.head && !may_gain_digit(id.seq)) {
       text += run_.events.back().sse_frame.substr(0, places_.data);
       increment(&text[start + places_.first_id_end]);
       increment(&text[start + places_.second_id_end]);
@@ -84,7 +87,6 @@ class FrameWriter {
     places_.json = text.size() - start;
     places_.job = places_.json + append_envelope(text, head, job_);
     places_.data = text.size() - start;
-    while (longer_from_ <= id.seq) longer_from_ *= 10;
   }
 
   EventRun& run_;
@@ -92,8 +94,7 @@ class FrameWriter {
   bool has_references_;
   struct {
     std::size_t first_id_end, second_id_end, json, job, data;
-  } places_{};                      // In the last frame.
-  std::uint64_t longer_from_ = 10;  // The first number that has more digits than the last id's.
+  } places_{};  // In the last frame.
 };
 
 }  // namespace

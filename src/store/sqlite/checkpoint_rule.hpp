@@ -34,6 +34,7 @@ class CheckpointRule {
 
  private:
   void judge(Instant now);
+
   int pages_ = 0, due_at_ = usual_pages;
   int last_pass_at_ = 0, due_passes_ = 0;
   // The log is judged each time that it has gained `flood_pages`. These are since then.

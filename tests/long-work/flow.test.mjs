@@ -322,6 +322,22 @@ onEachFleet(
   },
 );
 
+onEachFleet("no tenant gets two turns in a row while others wait", { settings: unlimited }, async (weir) => {
+  const tenants = ["large", "small", "third"];
+  await bulk(
+    weir,
+    tenants.flatMap((tenant) => Array(10).fill({ type: "demo", tenant, user: "only" })),
+  );
+  const served = [];
+  while (served.length < 24) served.push((await take(weir, "demo")).job.tenant);
+  assert.deepEqual(
+    served.filter((tenant, index) => tenant === served[index - 1]),
+    [],
+    served.join(),
+  );
+  assert.deepEqual(new Set(served.slice(0, 6)), new Set(tenants));
+});
+
 onEachFleet("2,000 jobs get in for one user, who can go on as before", async (weir, other) => {
   const thousand = range(1, 1000).map((input) => ({ type: "demo", user: "alice", input }));
   for (const api of [weir, other])

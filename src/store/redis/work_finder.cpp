@@ -13,6 +13,15 @@ namespace {
 constexpr Duration refresh_interval = 1s;
 constexpr std::size_t max_remembered_queries = 1024;
 
+// How many partitions, from `first` on, hold all the jobs that a claim takes from these lines.
+std::size_t steps_to_cover(std::span<const QueueLine> lines, std::size_t jobs, std::size_t first) {
+  std::size_t steps = 0;
+  for (const JobId& job : order_of_claiming(lines, jobs))
+    steps = std::max(steps,
+                     1 + (partition_of_job(job).value_or(first) + partition_count - first) % partition_count);
+  return steps;
+}
+
 }  // namespace
 
 std::size_t WorkFinder::Search::missing() const {
@@ -29,9 +38,10 @@ Task<std::vector<QueueLine>> WorkFinder::find(QueueQuery query) {
     hinted_.fill(++tick_);
   }
   Partitions likely, others;
+  const std::size_t first = next_ % partition_count;
   const Ticks& empty_at = found_empty(query);
   for (std::size_t step = 0; step < partition_count; ++step) {
-    const std::size_t partition = (next_ + step) % partition_count;
+    const std::size_t partition = (first + step) % partition_count;
     (hinted_[partition] > empty_at[partition] ? likely : others).push_back(partition);
   }
   // Moved at once, so that claims that overlap start in different partitions.
@@ -42,6 +52,8 @@ Task<std::vector<QueueLine>> WorkFinder::find(QueueQuery query) {
   if (search.missing() > 0) co_await visit(search, co_await with_queued_jobs(search, std::move(others)));
   for (auto& each : search.lines) std::ranges::move(each, std::back_inserter(lines));
   if (lines.empty() && search.failure) std::rethrow_exception(search.failure);
+  // That move may have passed only empty partitions, and the ones that served would be first again.
+  if (search.has_met_empty && search.missing() == 0) next_ = first + steps_to_cover(lines, query.jobs, first);
   co_return lines;
 }
 
@@ -75,6 +87,7 @@ Task<> WorkFinder::visit(Search& search, Partitions line) {
         search.failure = std::current_exception();
       }
       found_empty(search.query)[partition] = found == 0 ? asked_at : 0;
+      search.has_met_empty |= found == 0;
       if (found == wanted) line.push_back(partition);
     }
   }

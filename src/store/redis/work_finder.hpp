@@ -25,6 +25,7 @@ class WorkFinder {
     const QueueQuery& query;
     std::array<std::vector<QueueLine>, partition_count> lines;
     std::array<std::size_t, partition_count> found{};  // How many jobs each one's lines could start.
+    bool has_met_empty = false;
     std::exception_ptr failure;  // One master being down does not hide the others' work.
 
     [[nodiscard]] std::size_t missing() const;

@@ -41,10 +41,14 @@ class Keys {
   [[nodiscard]] std::string attachments(const JobId& id) const { return concat(stem_, "attachments:", id); }
   [[nodiscard]] std::string blobs(const JobId& id) const { return concat(stem_, "blobs:", id); }
 
-  [[nodiscard]] std::string user(const User& user) const { return of_user(stem_, "user:", user); }
-  [[nodiscard]] std::string log(const User& user) const { return of_user(stem_, "log:", user); }
-  [[nodiscard]] std::string progress(const User& user) const { return of_user(stem_, "progress:", user); }
-  [[nodiscard]] std::string announced(const User& user) const { return of_user(stem_, "announced:", user); }
+  [[nodiscard]] std::string user(const User& user) const { return concat(stem_, "user:", user.key()); }
+  [[nodiscard]] std::string log(const User& user) const { return concat(stem_, "log:", user.key()); }
+  [[nodiscard]] std::string progress(const User& user) const {
+    return concat(stem_, "progress:", user.key());
+  }
+  [[nodiscard]] std::string announced(const User& user) const {
+    return concat(stem_, "announced:", user.key());
+  }
 
   [[nodiscard]] std::string documents(const std::string& name) const {
     return concat(stem_, "documents:", name);
@@ -57,17 +61,12 @@ class Keys {
   }
 
   [[nodiscard]] std::string user_channel(const User& user) const {
-    return of_user(channel_stem_, "user:", user);
+    return concat(channel_stem_, "user:", user.key());
   }
   [[nodiscard]] std::string work_channel() const { return concat(channel_stem_, "work"); }
   [[nodiscard]] std::string broadcast_channel() const { return concat(channel_stem_, "broadcast"); }
 
  private:
-  // It ends with the user's key, without making that first.
-  static std::string of_user(std::string_view stem, std::string_view kind, const User& user) {
-    return concat(stem, kind, user.tenant, std::string_view{&key_separator, 1}, user.name);
-  }
-
   std::size_t partition_, slot_;
   std::string stem_, channel_stem_;
 };

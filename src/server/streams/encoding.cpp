@@ -10,6 +10,11 @@ namespace {
 constexpr const char* sse_media_type = "text/event-stream";
 constexpr const char* ndjson_media_type = "application/x-ndjson";
 
+// Whether the frame that the event was rendered in is the one to send under this id.
+bool has_frame_for(const std::optional<Cursor>& id, const Event& event) {
+  return id == event.id && !event.sse_frame.empty();
+}
+
 }  // namespace
 
 Encoding encoding_for(std::string_view accept) {
@@ -33,7 +38,7 @@ void append_framed(std::string& out, Encoding encoding, const std::optional<Curs
   if (encoding != Encoding::sse) {
     append_json(out, id, event);
     out += '\n';
-  } else if (id == event.id && !event.sse_frame.empty()) {
+  } else if (has_frame_for(id, event)) {
     out += event.sse_frame;
   } else {
     open_sse_frame(out, id ? CursorText{*id}.view() : "", event.head.type);
@@ -54,9 +59,8 @@ std::optional<std::string_view> shared_frames(Encoding encoding, std::span<const
   const char* const begin = events.front().event->sse_frame.data();
   const char* end = begin;
   for (const auto& [id, event] : events) {
-    const std::string_view frame = event->sse_frame;
-    if (frame.empty() || frame.data() != end || id != event->id || event->is_large) return std::nullopt;
-    end += frame.size();
+    if (!has_frame_for(id, *event) || event->is_large || event->sse_frame.data() != end) return std::nullopt;
+    end += event->sse_frame.size();
   }
   return std::string_view{begin, end};
 }

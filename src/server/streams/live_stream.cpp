@@ -57,12 +57,12 @@ Task<std::optional<CloseReason>> LiveStream::take_turn() {
   try {
     Deliveries events = co_await reader_->next();
     if (pending_.is_due_after(events)) co_await pending_.look(*reader_, events);
+    note_sent(*reader_, events, channel_of(encoding_));
     if (const auto frames = shared_frames(encoding_, events)) {
-      note_sent(*reader_, events, channel_of(encoding_));
       sender_.write(*frames);
       life_.wrote(steady_now());
     } else {
-      frame_and_note(text, encoding_, *reader_, events);
+      append_framed(text, encoding_, events);
     }
     store_down_ = false;
   } catch (const Problem&) {

@@ -1,7 +1,7 @@
 #include "store/sqlite/gathering_vfs.hpp"
 
 #include <string>
-#include <utility>
+#include <string_view>
 
 #include <sqlite3.h>
 

@@ -95,6 +95,10 @@ struct Commit {
   // It does harm if it is stored and never acknowledged, so it is sent only if it can be confirmed just now.
   bool cautious = false;
   Time now;
+
+  // Whether it at most changes one job's numbers and progress, adds one entry, and adds to one counter.
+  // Engines have quicker ways for those.
+  [[nodiscard]] bool is_report() const;
 };
 
 struct Committed {

@@ -104,9 +104,14 @@ void redis_bytes(std::string_view input) {
   if (const auto change = unless_damaged(std::bind_front(decode_change, User{}), input))
     require(line_bytes(change->entries) <= input.size(), "a change is no larger than its bytes");
   const Commit commit{.jobs = {{}}, .counters = {{"running", 1, 1}}};
-  const Committed outcome = decode_committed(commit, {redis::Reply::Kind::text, std::string{input}});
-  require((outcome.result == Committed::Result::stored) == (input.size() % committed_job_bytes == 0),
-          "only a commit that names no failed condition is stored");
+  const redis::Reply headers{redis::Reply::Kind::text, std::string{input}};
+  const Committed stored = decode_committed(commit, headers, headers);
+  require(
+      stored.result == Committed::Result::stored && stored.jobs.size() == input.size() / least_header_bytes,
+      "a stored commit has a job for each whole header");
+  const redis::Reply condition{.kind = redis::Reply::Kind::integer, .integer = std::ssize(input)};
+  require(decode_committed(commit, headers, condition).result != Committed::Result::stored,
+          "a commit that names a failed condition is not stored");
 }
 
 void redis_reply(std::string_view input) {

@@ -22,6 +22,21 @@ struct EndOfTurn : std::suspend_always {
   static void await_suspend(std::coroutine_handle<> coroutine) { Loop::current().resume_soon(coroutine); }
 };
 
+// Lets the loop turn for as long as that adds to the queue, until it has enough or the time is up. The loop
+// is never left idle.
+template <typename Queue>
+Task<> while_filling(const Queue& queue, std::size_t enough, Duration longest) {
+  // Input that has reached a socket is read and handled within so many.
+  constexpr int turns_of_a_lull = 3;
+  const Instant deadline = steady_now() + longest;
+  for (int quiet_turns = 0; quiet_turns < turns_of_a_lull;) {
+    const std::size_t before = queue.size();
+    co_await EndOfTurn{};
+    if (queue.size() >= enough || steady_now() >= deadline) break;
+    quiet_turns = queue.size() > before ? 0 : quiet_turns + 1;
+  }
+}
+
 // Runs the task on another loop, and comes back with its result.
 template <typename T>
 Task<T> run_on(Loop& loop, Task<T> task) {

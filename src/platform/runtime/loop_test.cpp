@@ -46,6 +46,32 @@ TEST(Concurrency, AllWaitsForEveryTaskAndKeepsTheirOrder) {
   EXPECT_THAT(order, testing::ElementsAre(2, 1, -1, 3));
 }
 
+Task<> add_every_other_turn(std::vector<int>& queue, int items) {
+  for (; items > 0; --items) {
+    co_await EndOfTurn{};
+    co_await EndOfTurn{};
+    queue.push_back(items);
+  }
+}
+
+Task<std::size_t> gathered_of(int items, std::size_t enough, Duration longest) {
+  std::vector<int> queue;
+  TaskGroup adding;
+  adding.start(add_every_other_turn(queue, items));
+  co_await while_filling(queue, enough, longest);
+  const std::size_t gathered = queue.size();
+  co_await adding.join();
+  co_return gathered;
+}
+
+TEST(Concurrency, AQueueFillsUntilALullOrALimit) {
+  SystemLoop loop;
+  EXPECT_EQ(loop.run(gathered_of(0, 50, 24h)), 0U);
+  EXPECT_EQ(loop.run(gathered_of(40, 50, 24h)), 40U);
+  EXPECT_EQ(loop.run(gathered_of(60, 50, 24h)), 50U);
+  EXPECT_EQ(loop.run(gathered_of(60, 50, 0s)), 0U);
+}
+
 Task<std::thread::id> running_thread() { co_return std::this_thread::get_id(); }
 
 TEST(Concurrency, RunOnGoesToTheOtherThreadAndBringsBackErrors) {

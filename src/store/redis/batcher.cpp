@@ -2,6 +2,8 @@
 
 #include <bitset>
 
+#include "store/redis/commit_call.hpp"
+
 namespace weir::redis {
 namespace {
 
@@ -9,10 +11,12 @@ namespace {
 constexpr std::size_t batches_in_flight = 2;
 // A batch ends at these, so that it keeps Redis from others for only a few milliseconds.
 constexpr std::size_t commits_per_batch = 128, bytes_per_batch = 1 << 20;
+// A commit costs less in a large batch, so one that is still filling waits for up to this long.
+constexpr Duration longest_gathering = 1ms;
 
 }  // namespace
 
-Task<Reply> Batcher::commit(const Commit& commit, const ScriptCall& call) {
+Task<Committed> Batcher::commit(const Commit& commit, const ScriptCall& call) {
   const Access access = commit.essential ? Access::essential : Access::write;
   Waiter waiter{{call, {backlog_, access, call.arguments.bytes()}}, commit};
   if (commit.cautious) co_await router_.confirm_replicas(commit.partition);
@@ -20,15 +24,16 @@ Task<Reply> Batcher::commit(const Commit& commit, const ScriptCall& call) {
   line.waiters.push_back(&waiter);
   if (!line.gathering && line.senders < batches_in_flight) dialer_.tasks.start(send_batches(line));
   co_await waiter.done.wait();
-  co_return waiter.take_answer();
+  const auto& [found, outcome] = waiter.checked_answer();
+  co_return decode_committed(commit, found, outcome);
 }
 
 Task<> Batcher::send_batches(Line& line) {
   ++line.senders;
-  line.gathering = true;
-  co_await EndOfTurn{};
-  line.gathering = false;
-  while (!line.waiters.empty()) {
+  while (!line.waiters.empty() && !line.gathering) {
+    line.gathering = true;
+    co_await while_filling(line.waiters, commits_per_batch, longest_gathering);
+    line.gathering = false;
     // Redis reads from a script's text whether it may run when memory is full, so the two kinds go apart.
     std::vector<Waiter*> ordinary, essential;
     for (Waiter* each : take_batch(line)) (each->commit.essential ? essential : ordinary).push_back(each);

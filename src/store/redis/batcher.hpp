@@ -7,27 +7,28 @@
 
 namespace weir::redis {
 
-// Sends as one script the commits that come in one turn of the loop, or while earlier ones are with Redis. In
+// Sends as one script the commits that come in quick succession, or while earlier ones are with Redis. In
 // a Cluster each partition has batches of its own, and elsewhere they all share them.
 class Batcher {
  public:
   Batcher(Router& router, const KeySpace& keys, remote::Backlog& backlog, Dialer& dialer)
       : router_{router}, keys_{keys}, backlog_{backlog}, dialer_{dialer} {}
 
-  // Gives the commit's part of the script's reply. Throws as Router::call() does.
-  Task<Reply> commit(const Commit& commit, const ScriptCall& call);
+  // `call` is the commit, encoded. Throws as Router::call() does.
+  Task<Committed> commit(const Commit& commit, const ScriptCall& call);
 
  private:
-  struct Waiter : SharedCall {
+  struct Waiter : SharedCall<2> {
     const Commit& commit;
   };
   struct Line {
     std::deque<Waiter*> waiters;
     std::size_t senders = 0;
-    bool gathering = false;  // A sender is waiting for the turn to end.
+    bool gathering = false;  // A sender is waiting for more.
   };
 
   Task<> send_batches(Line& line);
+
   Task<> send_until_answered(std::vector<Waiter*> batch);
   Task<> send(std::vector<Waiter*> batch, std::shared_ptr<Signal> answered);
   [[nodiscard]] Request request_for(std::span<Waiter* const> batch) const;

@@ -74,6 +74,13 @@ void add_entry(Command& command, const Entry& entry) {
   command.add(entry.count, entry.lines.size(), entry.final, entry.lines);
 }
 
+void add_entry_around_epoch(Command& command, const JobId& job, const Entry& entry) {
+  const std::string count = std::to_string(entry.count);
+  command.add(count)
+      .add_joined({" ", std::to_string(entry.lines.size()), " "})
+      .add_joined({" ", count, " 0 ", job, " 0 0\n", entry.lines});
+}
+
 Cursor decode_cursor(std::string_view text) { return text.empty() ? Cursor{} : take_cursor(text); }
 
 Change decode_change(const User& user, std::string_view message) {

@@ -11,6 +11,9 @@ std::string encode_adjustments(std::span<const Adjustment> adjustments);
 
 // As log.lua takes it.
 void add_entry(Command& command, const Entry& entry);
+// The count of an entry that is not final, and its stored text between its last event's number and its epoch,
+// and after that.
+void add_entry_around_epoch(Command& command, const JobId& job, const Entry& entry);
 Cursor decode_cursor(std::string_view text);
 Change decode_change(const User& user, std::string_view message);
 // An entry as log.lua packs it.

@@ -28,9 +28,8 @@ class CommitEncoder {
   CommitEncoder(const Keys& keys, const Commit& commit) : keys_{keys}, commit_{commit} {}
 
   ScriptCall encode() {
-    const bool only_appends = commit_.indexed.empty();
-    call_.keys.reserve(only_appends ? 256 : 512);
-    words_.reserve(only_appends ? 1024 : 2048);
+    call_.keys.reserve(512);
+    words_.reserve(2048);
     words_.add(outline_so_far());  // It holds the place of the whole one.
     call_.keys.add(keys_.counters());
     if (totals_ > 0) call_.keys.add(keys_.totals());
@@ -126,21 +125,44 @@ class CommitEncoder {
   Command& words_ = call_.arguments;
 };
 
+bool only_adds_an_entry(const Commit& commit) {
+  if (!commit.is_report() || commit.counters.empty()) return false;
+  const JobWrite& job = commit.jobs.front();
+  return !job.progress && !job.entries.empty() && job.entries.front().lines.size() <= max_entry_bytes;
+}
+
+// For append.lua.
+ScriptCall encode_append(const Keys& keys, const Commit& commit) {
+  const JobWrite& job = commit.jobs.front();
+  const Entry& entry = job.entries.front();
+  const CounterChange& counter = commit.counters.front();
+  ScriptCall call;
+  call.keys.reserve(256);
+  call.arguments.reserve(768 + entry.lines.size());
+  call.keys.add(keys.job(job.id), keys.user(job.user), keys.log(job.user), keys.counters());
+  add_holder(call.arguments.add(""), job.user, job.lease);
+  call.arguments.add(encode_adjustments(job.numbers), keys.user_channel(job.user));
+  add_entry_around_epoch(call.arguments, job.id, entry);
+  call.arguments.add(counter.name, counter.delta);
+  return call;
+}
+
 }  // namespace
 
 ScriptCall encode_commit(const Keys& keys, const Commit& commit) {
-  return CommitEncoder{keys, commit}.encode();
+  return only_adds_an_entry(commit) ? encode_append(keys, commit) : CommitEncoder{keys, commit}.encode();
 }
 
-Committed decode_committed(const Commit& commit, const Reply& outcome) {
+Committed decode_committed(const Commit& commit, const Reply& found, const Reply& outcome) {
   using enum Committed::Result;
+  const bool is_stored = outcome.kind == Reply::Kind::text;
+  const std::string_view before = found.text, after = is_stored ? outcome.text : found.text;
   Committed committed;
-  std::string_view rest = outcome.text;
-  for (; rest.size() >= committed_job_bytes; rest.remove_prefix(committed_job_bytes))
-    committed.jobs.push_back(decode_committed_job(rest));
-  if (rest.empty()) return committed;
+  for (std::size_t at = 0; at + least_header_bytes <= before.size(); at += least_header_bytes)
+    committed.jobs.push_back(decode_committed_job(before.substr(at), after.substr(at)));
+  if (is_stored) return committed;
 
-  const auto failed = static_cast<std::size_t>(read_numbers<1>(rest).front());
+  const std::size_t failed = outcome.count();
   std::size_t condition = commit.jobs.size() + commit.index_conditions.size();
   committed.result = failed <= commit.jobs.size() ? job_differs
                      : failed <= condition        ? index_differs

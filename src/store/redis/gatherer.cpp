@@ -9,7 +9,7 @@ constexpr std::size_t calls_per_run = 128;
 }  // namespace
 
 Task<Reply> Gatherer::call(std::size_t partition, ScriptCall call) {
-  SharedCall waiter{call, {backlog_, script_.access}};
+  Waiter waiter{call, {backlog_, script_.access}};
   if (dialer_.url.mode == Mode::cluster) {
     dialer_.tasks.start(send(partition, {&waiter}));
   } else {
@@ -18,7 +18,7 @@ Task<Reply> Gatherer::call(std::size_t partition, ScriptCall call) {
     if (waiters_.size() == calls_per_run) dialer_.tasks.start(send(0, std::exchange(waiters_, {})));
   }
   co_await waiter.done.wait();
-  co_return waiter.take_answer();
+  co_return std::move(waiter.checked_answer().front());
 }
 
 Task<> Gatherer::send_after_turn() {
@@ -26,10 +26,10 @@ Task<> Gatherer::send_after_turn() {
   if (!waiters_.empty()) co_await send(0, std::exchange(waiters_, {}));
 }
 
-Task<> Gatherer::send(std::size_t partition, std::vector<SharedCall*> waiters) {
+Task<> Gatherer::send(std::size_t partition, std::vector<Waiter*> waiters) {
   std::vector<const ScriptCall*> calls;
   calls.reserve(waiters.size());
-  for (const SharedCall* waiter : waiters) calls.push_back(&waiter->call);
+  for (const Waiter* waiter : waiters) calls.push_back(&waiter->call);
   return answer_calls(router_, {partition, script_.with_calls(calls), script_.access, &script_},
                       std::move(waiters));
 }

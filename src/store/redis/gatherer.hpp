@@ -16,14 +16,16 @@ class Gatherer {
   Task<Reply> call(std::size_t partition, ScriptCall call);
 
  private:
+  using Waiter = SharedCall<1>;
+
   Task<> send_after_turn();
-  Task<> send(std::size_t partition, std::vector<SharedCall*> waiters);
+  Task<> send(std::size_t partition, std::vector<Waiter*> waiters);
 
   const Script& script_;
   Router& router_;
   remote::Backlog& backlog_;
   Dialer& dialer_;
-  std::vector<SharedCall*> waiters_;
+  std::vector<Waiter*> waiters_;
 };
 
 }  // namespace weir::redis

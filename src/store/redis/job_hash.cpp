@@ -10,16 +10,18 @@ namespace {
 
 constexpr std::string_view zero{"\0", 1};
 
+constexpr std::size_t progress_version_at = (Numbers{}.size() + 4) * sizeof(double);
+
 // The places of what a load gives.
 enum Loaded : std::uint8_t { description, state, header, progress, bookmark, holder };
 
 std::uint64_t progress_version_in(std::string_view header) {
-  return static_cast<std::uint64_t>(read_numbers<1>(header.substr(committed_job_bytes)).back());
+  return static_cast<std::uint64_t>(read_numbers<1>(header.substr(progress_version_at)).back());
 }
 
 Stage stage_in(std::string_view header) {
   return static_cast<Stage>(
-      std::clamp<std::int64_t>(read_numbers<2>(header.substr(committed_job_bytes)).back(), 0, 2));
+      std::clamp<std::int64_t>(read_numbers<2>(header.substr(progress_version_at)).back(), 0, 2));
 }
 
 std::string encode_header(const JobRecord& record, Stage stage, std::uint64_t entries) {
@@ -67,7 +69,7 @@ Command load_command(const std::string& key) {
 
 std::optional<JobRecord> decode_record(Reply fields) {
   if (fields[description].is_nil()) return std::nullopt;
-  const auto [numbers, cursor, head] = decode_committed_job(fields[header].text);
+  const auto [numbers, cursor, head] = decode_committed_job(fields[header].text, fields[header].text);
   return JobRecord{.description = std::move(fields[description].text),
                    .state = std::move(fields[state].text),
                    .numbers = numbers,
@@ -89,12 +91,12 @@ std::optional<transfer::JobRow> decode_row(JobId id, Reply fields) {
   return job;
 }
 
-Committed::Job decode_committed_job(std::string_view header) {
-  const auto places = read_numbers<4>(header.substr(sizeof(double) * Numbers{}.size()));
+Committed::Job decode_committed_job(std::string_view found, std::string_view left) {
+  const auto places = read_numbers<4>(left.substr(sizeof(double) * Numbers{}.size()));
   const auto cursor_at = [&](std::size_t at) {
     return Cursor{static_cast<std::uint64_t>(places.at(at)), static_cast<std::uint64_t>(places.at(at + 1))};
   };
-  return {decode_numbers(header), cursor_at(0), cursor_at(2)};
+  return {decode_numbers(found), cursor_at(0), cursor_at(2)};
 }
 
 }  // namespace weir::redis

@@ -80,7 +80,7 @@ class RedisStore : public Store {
   Task<Committed> commit(Commit commit) override {
     const auto link = open_link();
     const ScriptCall call = encode_commit(keys_[commit.partition], commit);
-    co_return decode_committed(commit, co_await run_on(link->loop, link->batcher.commit(commit, call)));
+    co_return co_await run_on(link->loop, link->batcher.commit(commit, call));
   }
 
   Task<> announce(User user, Entry entry) override {

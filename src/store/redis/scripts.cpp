@@ -42,7 +42,8 @@ Command Script::with_calls(std::span<const ScriptCall* const> calls) const {
 }
 
 Scripts::Scripts()
-    : commit{lua::numbers_lua, lua::job_lua, lua::log_lua, lua::queue_lua, lua::requeue_lua, lua::commit_lua},
+    : commit{lua::numbers_lua, lua::job_lua,    lua::log_lua,   lua::queue_lua,
+             lua::requeue_lua, lua::append_lua, lua::commit_lua},
       put{lua::field_lua, lua::put_lua},
       add{lua::add_lua},
       announce{Access::write, {lua::log_lua, lua::announce_lua}},

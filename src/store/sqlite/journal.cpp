@@ -118,7 +118,7 @@ Written Journal::commit(Connection& db, Sequence& sequence, Commit& commit) {
 }
 
 bool Journal::may_hold(const Commit& commit) {
-  if (!fits_a_record(commit)) return false;
+  if (!commit.is_report()) return false;
   const JobWrite& write = commit.jobs.front();
   return line_bytes(write.entries) + (write.progress ? write.progress->size() : 0) <= max_record_bytes;
 }

@@ -12,23 +12,6 @@ RecordBasis RecordBasis::of(const JobRow& job, Cursor head) {
   return {job.writes, head, static_cast<std::int64_t>(sum)};
 }
 
-bool fits_a_record(const Commit& commit) {
-  const bool touches_lists = !commit.index_conditions.empty() || !commit.indexed.empty() ||
-                             !commit.unindexed.empty() || !commit.enqueued.empty() ||
-                             !commit.dequeued.empty() || !commit.served_groups.empty() ||
-                             !commit.freed_groups.empty();
-  if (touches_lists || commit.jobs.size() != 1 || commit.counters.size() > 1) return false;
-  const JobWrite& write = commit.jobs.front();
-  const auto is_plain_rise = [](const CounterChange& each) {
-    return each.delta > 0 && !each.ceiling && !each.in_totals;
-  };
-  const auto is_plain_entry = [](const Entry& entry) { return entry.count > 0 && !entry.final; };
-  return !write.description && !write.state && write.blobs.empty() && write.attachments.empty() &&
-         !write.bookmark && write.progress != "" && write.entries.size() <= 1 &&
-         std::ranges::all_of(write.entries, is_plain_entry) &&
-         std::ranges::all_of(commit.counters, is_plain_rise);
-}
-
 void write_record(std::string& row, const RecordBasis& basis, const JobRow& job, const Numbers& before,
                   const Commit& commit) {
   static const Entry no_entry;

@@ -20,10 +20,7 @@ struct RecordBasis {
   bool operator==(const RecordBasis&) const = default;
 };
 
-// Whether a record can hold it. It may then change one job's numbers and progress, add one entry, and add to
-// one counter.
-bool fits_a_record(const Commit& commit);
-// Call it once the job has taken the commit.
+// The commit must be a report. Call this once the job has taken it.
 void write_record(std::string& row, const RecordBasis& basis, const JobRow& job, const Numbers& before,
                   const Commit& commit);
 

@@ -1,12 +1,12 @@
 -- Records::commit, for a batch. Each commit begins with its outline, which counts its parts. Its conditions follow,
--- and then its changes, as commit_call.cpp writes them.
+-- and then its changes, as commit_call.cpp writes them. One with an empty outline is for append.lua.
 --
--- Returns a string for each commit. It has each job's numbers as they were found, and its cursor and head. If a
--- condition failed, the number of that one follows.
+-- Returns two items for each commit. The first has its jobs' headers as they were found. The second has them as they
+-- were written, or is the number of the condition that failed.
 
 local blank_header = string.rep('\0', filed_at * 8)
 local work_channels = {} -- They are told at the end of the batch.
-local stored_headers, headers = {}, {} -- Of the jobs of the commit in hand.
+local found, headers, written = {}, {}, {} -- Of the jobs of the commit in hand.
 
 local function job_is_as_required(number, key)
   local holder, adjustments = take(2)
@@ -16,7 +16,7 @@ local function job_is_as_required(number, key)
   else
     stored = header_held_by(key, holder)
   end
-  stored_headers[number] = stored
+  found[number] = stored
   if not stored then return false end
   headers[number] = decode_header(stored)
   return adjust(headers[number], adjustments)
@@ -43,12 +43,6 @@ local function call_with_next(command, key, count)
   call_with(command, key, ARGV, taken - count + 1, taken)
 end
 
-local function note_entries(key, header, bookmark, epoch, old_head, head)
-  if header[head_at + 1] == 0 then header[cursor_at], header[cursor_at + 1] = epoch + 0, old_head end
-  header[head_at], header[head_at + 1] = epoch + 0, head
-  if bookmark >= 0 then call('HSET', key, 'bookmark', format('%s %d', epoch, head - bookmark)) end
-end
-
 local function write_job(key, header)
   local id, outline = take(2)
   local stage, field_words, sets_progress, entries, has_final, bookmark, attachment_words, kept_chunks =
@@ -64,15 +58,18 @@ local function write_job(key, header)
     local channel = take(1)
     local last_progress = has_final == 1 and frame_progress(header[version_at], progress or progress_of(key, header))
     if entries > 0 then
-      note_entries(key, header, bookmark,
-        append_to_log(user_key, log_key, channel, id, entries, header, last_progress, news))
+      local epoch, old_head, head = append_to_log(user_key, log_key, channel, id, entries, header, last_progress, news)
+      move_head(header, epoch, old_head, head)
+      if bookmark >= 0 then call('HSET', key, 'bookmark', format('%s %d', epoch, head - bookmark)) end
     elseif news then
       tell_progress(user_key, channel, id, news)
     end
   end
-  call('HSET', key, 'header', encode_header(key, header), unpack(ARGV, first_field, last_field))
+  local stored = encode_header(key, header)
+  call('HSET', key, 'header', stored, unpack(ARGV, first_field, last_field))
   if attachment_words > 0 then call_with_next('HSET', take_keys(1), attachment_words) end
   if kept_chunks > 0 then call_with_next('ZREM', take_keys(1), kept_chunks) end
+  return stored
 end
 
 local function count(key, changes)
@@ -95,20 +92,11 @@ local function change_queue(counters_key, enqueued, dequeued, served, freed)
   end
 end
 
-local function refusal(jobs_found, condition)
+-- Each is cut to the part that all headers have, but a lone one is spared that copy.
+local function join(stored_headers, jobs)
+  if jobs == 1 then return stored_headers[1] end
   local parts = {}
-  for number = 1, jobs_found do parts[number] = sub(stored_headers[number], 1, (head_at + 1) * 8) end
-  return table.concat(parts) .. pack_struct('<d', condition)
-end
-
-local function outcome_of_job(number)
-  return pack_struct('<c96dddd', stored_headers[number], unpack(headers[number], cursor_at, head_at + 1))
-end
-
-local function success(jobs)
-  if jobs == 1 then return outcome_of_job(1) end -- Most commits are spared a table and a copy.
-  local parts = {}
-  for number = 1, jobs do parts[number] = outcome_of_job(number) end
+  for number = 1, jobs do parts[number] = sub(stored_headers[number], 1, #blank_header) end
   return table.concat(parts)
 end
 
@@ -122,35 +110,40 @@ local function commit(jobs, index_conditions, ceilings, counts, totals, unindexe
 
   for number = 1, jobs do
     if not job_is_as_required(number, KEYS[before_jobs + number]) then
-      return refusal(stored_headers[number] and number or number - 1, number)
+      return join(found, found[number] and number or number - 1), number
     end
   end
   for number = 1, index_conditions do
-    if not index_is_as_required(indexes_key) then return refusal(jobs, jobs + number) end
+    if not index_is_as_required(indexes_key) then return join(found, jobs), jobs + number end
   end
   for number = 1, ceilings do
     local in_totals, name, most = take(3)
     if (call('HGET', in_totals == '1' and totals_key or counters_key, name) or 0) - most > 0 then
-      return refusal(jobs, jobs + index_conditions + number)
+      return join(found, jobs), jobs + index_conditions + number
     end
   end
 
-  for number = 1, jobs do write_job(KEYS[before_jobs + number], headers[number]) end
+  for number = 1, jobs do written[number] = write_job(KEYS[before_jobs + number], headers[number]) end
   if unindexed_words > 0 then call_with_next('ZREM', indexes_key, unindexed_words) end
   if indexed_words > 0 then call_with_next('ZADD', indexes_key, indexed_words) end
   count(counters_key, counts)
   if totals > 0 then count(totals_key, totals) end
   if enqueued + dequeued + served + freed > 0 then change_queue(counters_key, enqueued, dequeued, served, freed) end
-  return success(jobs)
+  return join(found, jobs), join(written, jobs)
 end
 
-local outcomes, last_argument = {}, #ARGV
-while taken < last_argument do
-  local outline = take(1)
+local function commit_by(outline)
   local arguments, keys, parts_at = unpack_struct('<ii', outline)
   local arguments_end, keys_end = taken + arguments, keys_taken + keys
-  outcomes[#outcomes + 1] = commit(unpack_struct('<iiiiiiiiiii', outline, parts_at))
+  local as_found, outcome = commit(unpack_struct('<iiiiiiiiiii', outline, parts_at))
   taken, keys_taken = arguments_end, keys_end
+  return as_found, outcome
+end
+
+local outcomes, size, last_argument = {}, 0, #ARGV
+while taken < last_argument do
+  taken, size = taken + 1, size + 2
+  outcomes[size - 1], outcomes[size] = (ARGV[taken] == '' and append or commit_by)(ARGV[taken])
 end
 
 for channel in pairs(work_channels) do publish(channel, '') end

@@ -35,10 +35,16 @@ local function end_of_entry(job_key, header, number)
   return call('HGET', job_key, format('%d', number))
 end
 
+-- The job's new events lie after `old_head`, and up to `head`.
+local function move_head(header, epoch, old_head, head)
+  if header[head_at + 1] == 0 then header[cursor_at], header[cursor_at + 1] = epoch, old_head end
+  header[head_at], header[head_at + 1] = epoch, head
+end
+
 -- The job's header as it is stored, if its `holder` field begins so.
 local function header_held_by(job_key, holder)
   local fields = call('HMGET', job_key, 'holder', 'header')
-  return fields[1] and find(fields[1], holder, 1, true) == 1 and fields[2]
+  return (fields[1] == holder or fields[1] and find(fields[1], holder, 1, true) == 1) and fields[2]
 end
 
 local function progress_of(job_key, header)

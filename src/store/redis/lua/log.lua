@@ -33,6 +33,14 @@ local function start_epoch(user_key)
   return epoch, old_epoch or '0'
 end
 
+-- The epoch that a write to the user's log is in. If that write begins it, the one before follows.
+local function epoch_of(user_key)
+  current_term = current_term or ask_term()
+  local epoch = call('HGET', user_key, current_term)
+  if epoch then return epoch end
+  return start_epoch(user_key)
+end
+
 -- Some services have no sharded channels. subscriptions.cpp makes the same choice.
 local function publish(channel, message)
   if type(try_call('SPUBLISH', channel, message)) == 'table' then call('PUBLISH', channel, message) end
@@ -44,21 +52,24 @@ local function frame_progress(version, progress)
   return progress == '' and no_progress or format(' %d %d\n', version, #progress) .. progress
 end
 
+-- Tells the user's readers how the log has moved, and of a job's progress. `carried` are the new entries, or none.
+local function tell(channel, old_epoch, old_head, epoch, head, job_id, progress, carried)
+  publish(channel, format('+%s %d %s %d ', old_epoch, old_head, epoch, head) .. job_id .. progress .. carried)
+end
+
 local function tell_progress(user_key, channel, job_id, progress)
   local user = call('HMGET', user_key, 'epoch', 'head')
-  local head = (user[1] or '0') .. ' ' .. (user[2] or '0')
-  publish(channel, '+' .. head .. ' ' .. head .. ' ' .. job_id .. progress)
+  local epoch, head = user[1] or '0', user[2] or 0
+  tell(channel, epoch, head, epoch, head, job_id, progress, '')
 end
 
 -- Stores so many entries, and tells the user's readers of them and of any new progress. It takes each one's count,
--- size, final flag and lines from the arguments, and adds its last event's number to `ends`. Returns the log's epoch,
--- and its head before and after.
+-- size, final flag and lines from the arguments, and adds its last event's number to `ends`. Returns the log's
+-- epoch, and its head before and after.
 local function append_to_log(user_key, log_key, channel, job_id, entries, ends, last_progress, new_progress)
   -- Redis drops a subscriber that falls behind, so a large write is announced without its entries.
   local max_carried = 66 * 1024
-  current_term = current_term or ask_term()
-  local epoch, old_epoch = call('HGET', user_key, current_term), nil
-  if not epoch then epoch, old_epoch = start_epoch(user_key) end
+  local epoch, old_epoch = epoch_of(user_key)
 
   local carried, old_head, head = '', nil, nil
   for index = 1, entries do
@@ -74,9 +85,10 @@ local function append_to_log(user_key, log_key, channel, job_id, entries, ends, 
   end
 
   -- A lone entry tells all that a header would, and joining one to it would copy it.
-  local is_lone = entries == 1 and carried and not old_epoch and not new_progress
-  publish(channel, is_lone and carried or
-    format('+%s %d %s %d ', old_epoch or epoch, old_head, epoch, head) .. job_id .. (new_progress or no_progress) ..
-    (carried or ''))
+  if entries == 1 and carried and not old_epoch and not new_progress then
+    publish(channel, carried)
+  else
+    tell(channel, old_epoch or epoch, old_head, epoch, head, job_id, new_progress or no_progress, carried or '')
+  end
   return epoch, old_head, head
 end

@@ -9,19 +9,13 @@
 
 namespace weir {
 
-// One T for each loop, so that T needs no locks. It is given its loop first, if it takes one.
+// One T for each loop, so that T needs no locks.
 template <typename T>
 class PerLoop {
  public:
   template <typename... Arguments>
   explicit PerLoop(std::span<Loop* const> loops, Arguments&... arguments) {
-    for (Loop* loop : loops) {
-      if constexpr (std::constructible_from<T, Loop&, Arguments&...>) {
-        parts_.push_back({loop, std::make_unique<T>(*loop, arguments...)});
-      } else {
-        parts_.push_back({loop, std::make_unique<T>(arguments...)});
-      }
-    }
+    for (Loop* loop : loops) parts_.push_back({loop, std::make_unique<T>(arguments...)});
   }
 
   // That of the loop that is running.

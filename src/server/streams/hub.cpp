@@ -14,19 +14,19 @@ void HintRouter::changed(const std::shared_ptr<const Change>& change) {
   std::unique_lock lock{mutex_};
   const auto routes = routes_.find(change->user.hash());
   if (routes == routes_.end()) return;
-  Routes to_wake;
+  boost::container::small_vector<std::pair<Loop*, Hub*>, 1> to_wake;
   for (Hub* hub : routes->second) {
-    std::vector<Hint>& hints = undelivered_[hub];
-    if (hints.empty()) to_wake.push_back(hub);
+    auto& [loop, hints] = destinations_.at(hub);
+    if (hints.empty()) to_wake.emplace_back(loop, hub);
     hints.push_back({change, steady_now()});
   }
   lock.unlock();  // A loop that wakes needs it at once.
-  for (Hub* hub : to_wake) hub->loop_.post([this, hub] { deliver(*hub); });
+  for (const auto& [loop, hub] : to_wake) loop->post([this, hub] { deliver(*hub); });
 }
 
 void HintRouter::deliver(Hub& hub) {
   std::unique_lock lock{mutex_};
-  const std::vector<Hint> hints = std::exchange(undelivered_.at(&hub), {});
+  const std::vector<Hint> hints = std::exchange(destinations_.at(&hub).hints, {});
   lock.unlock();
   for (const auto& [change, heard] : hints) hub.apply(change, heard);
 }
@@ -38,13 +38,14 @@ void HintRouter::missed(const std::optional<User>& user) {
                                  : std::pair{routes_.begin(), routes_.end()};
        routes != end; ++routes) {
     for (Hub* hub : routes->second) {
-      if (told.insert(hub).second) hub->loop_.post([hub, user] { hub->distrust(user); });
+      if (told.insert(hub).second) destinations_.at(hub).loop->post([hub, user] { hub->distrust(user); });
     }
   }
 }
 
 void HintRouter::add(const User& user, Hub& hub) {
   const std::scoped_lock lock{mutex_};
+  destinations_[&hub].loop = &Loop::current();
   routes_[user.hash()].push_back(&hub);
 }
 

@@ -33,15 +33,20 @@ class HintRouter {
     std::shared_ptr<const Change> change;
     Instant heard;
   };
+  // Hints that come together cross to a hub's loop together.
+  struct Destination {
+    Loop* loop = nullptr;
+    std::vector<Hint> hints;
+  };
   void deliver(Hub& hub);
+  // On the hub's loop.
   void add(const User& user, Hub& hub);
   void remove(const User& user, const Hub& hub);
 
   std::mutex mutex_;
   // By the user's hash, which is smaller. A hub ignores a hint for a user that it has no readers of.
   boost::unordered_flat_map<std::size_t, Routes> routes_;
-  // Hints that come together cross to a hub's loop together.
-  boost::unordered_flat_map<const Hub*, std::vector<Hint>> undelivered_;
+  boost::unordered_flat_map<const Hub*, Destination> destinations_;
 };
 
 // The readers of one loop, and the newest events of what they read. A reader that keeps up takes those from
@@ -62,14 +67,9 @@ class Hub {
     std::size_t bytes = 0;
   };
 
-  Hub(Loop& loop, Store& store, const LiveSettings& settings, const Condition& condition,
-      StreamMetrics& metrics, HintRouter& router)
-      : store{store},
-        settings{settings},
-        condition{condition},
-        metrics{metrics},
-        router_{router},
-        loop_{loop} {}
+  Hub(Store& store, const LiveSettings& settings, const Condition& condition, StreamMetrics& metrics,
+      HintRouter& router)
+      : store{store}, settings{settings}, condition{condition}, metrics{metrics}, router_{router} {}
 
   // `job` is empty for all the user's.
   Feed& join(const User& user, const JobId& job, Reader& reader);
@@ -106,7 +106,6 @@ class Hub {
   void trim(Feed& feed, std::size_t max_bytes);
 
   HintRouter& router_;
-  Loop& loop_;
   boost::unordered_map<User, Topic, UserHash> topics_;
   std::size_t tail_bytes_ = 0;
 };

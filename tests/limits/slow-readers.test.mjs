@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline";
+import { RawClient } from "../mcp/support.mjs";
 import { scrape } from "../observability/support.mjs";
 import {
   assert,
@@ -104,6 +105,30 @@ test("a drain does not wait for a large reply or an MCP stream whose client has 
   await eventually(async () => (await scrape(weir)).sum("weir_streams_blocked") === 2);
   assert.equal((await weir.stop()).code, 0);
 });
+
+const streamsOfJob = {
+  SSE: (weir, job) => weir.watch(job),
+  async MCP(weir, job) {
+    const client = new RawClient(await weir.asUser("alice"));
+    return (await client.open("events/stream", { name: "weir.job", arguments: { job } })).stream;
+  },
+};
+for (const [kind, open] of Object.entries(streamsOfJob)) {
+  test(`an ${kind} stream counts as blocked when its socket refuses a write that was held`, async (t) => {
+    const settings = { ...unlimited, "server.threads": 1, "streams.keepalive": "10m" };
+    const weir = await startWeir(t, { types: { demo: { lease_ms: 600_000 } }, settings });
+    const attempt = await weir.begin("demo");
+    // It gets the first write of each turn, which is the only one that is not held.
+    const eager = await weir.watch(attempt.id);
+    (await open(weir, attempt.id)).pause();
+    const refusedBytes = async () => (await scrape(weir)).sum("weir_queue_depth", { queue: "reply_bytes" });
+    for (let n = 1; (await refusedBytes()) === 0; n++) {
+      await attempt.report(log({ n, text: "x".repeat(6000) }));
+      await eager.event(({ data }) => data?.n === n);
+    }
+    await eventually(async () => (await scrape(weir)).sum("weir_streams_blocked") === 1);
+  });
+}
 
 test("replies that nobody takes hold no more than their share", async (t) => {
   const settings = { ...unlimited, "net.reply_memory": "16MiB" };

@@ -42,8 +42,8 @@ Command Script::with_calls(std::span<const ScriptCall* const> calls) const {
 }
 
 Scripts::Scripts()
-    : commit{lua::numbers_lua, lua::job_lua,    lua::log_lua,   lua::queue_lua,
-             lua::requeue_lua, lua::append_lua, lua::commit_lua},
+    : commit{lua::numbers_lua, lua::counter_lua, lua::job_lua,    lua::log_lua,
+             lua::queue_lua,   lua::requeue_lua, lua::append_lua, lua::commit_lua},
       put{lua::field_lua, lua::put_lua},
       add{lua::add_lua},
       announce{Access::write, {lua::log_lua, lua::announce_lua}},
@@ -59,7 +59,7 @@ Scripts::Scripts()
       mark{Access::essential, {lua::mark_lua}},
       check{Access::essential, {lua::check_lua}},
       remember{Access::essential, {lua::remember_lua}},
-      migrate{Access::essential, {lua::queue_lua, lua::requeue_lua, lua::migrate_lua}},
+      migrate{Access::essential, {lua::counter_lua, lua::queue_lua, lua::requeue_lua, lua::migrate_lua}},
       import{Access::write, {lua::job_lua, lua::queue_lua, lua::requeue_lua, lua::import_lua}} {}
 
 std::vector<const Script*> Scripts::all() const {

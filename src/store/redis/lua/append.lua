@@ -1,7 +1,7 @@
 -- The commonest commit by far: a report that only adds an entry to its job's log, and its size to a counter. Asking
 -- which parts a commit has would cost Lua a third as much again. It gives what commit() of commit.lua would.
 local function append()
-  local job_key, user_key, log_key, counter_key = take_keys(4)
+  local job_key, user_key, log_key, counters_key = take_keys(4)
   local holder, adjustments, channel, count, before_epoch, after_epoch, counter, rise = take(8)
 
   local found = header_held_by(job_key, holder)
@@ -24,6 +24,6 @@ local function append()
   header[#header + 1] = head
   local written = encode_header(job_key, header)
   call('HSET', job_key, 'header', written)
-  if call('HINCRBY', counter_key, counter, rise) == 0 then call('HDEL', counter_key, counter) end
+  add_to_counter(counters_key, counter, rise)
   return found, written
 end

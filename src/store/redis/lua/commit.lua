@@ -73,9 +73,7 @@ local function write_job(key, header)
 end
 
 local function count(key, changes)
-  for at = taken + 1, taken + 2 * changes, 2 do
-    if call('HINCRBY', key, ARGV[at], ARGV[at + 1]) == 0 then call('HDEL', key, ARGV[at]) end
-  end
+  for at = taken + 1, taken + 2 * changes, 2 do add_to_counter(key, ARGV[at], ARGV[at + 1]) end
   taken = taken + 2 * changes
 end
 

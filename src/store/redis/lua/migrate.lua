@@ -10,8 +10,4 @@ call_with('HDEL', job_key, old_fields)
 call_with('ZREM', indexes_key, unindexed)
 for _, member in ipairs(indexed) do call('ZADD', indexes_key, 0, member) end
 if taken < #ARGV then enqueue(queue_key, groups_key, counters_key, 0) end
-for index = 1, #counters, 2 do
-  if call('HINCRBY', counters_key, counters[index], counters[index + 1]) == 0 then
-    call('HDEL', counters_key, counters[index])
-  end
-end
+for index = 1, #counters, 2 do add_to_counter(counters_key, counters[index], counters[index + 1]) end

@@ -123,6 +123,7 @@ for (const [kind, open] of Object.entries(streamsOfJob)) {
     (await open(weir, attempt.id)).pause();
     const refusedBytes = async () => (await scrape(weir)).sum("weir_queue_depth", { queue: "reply_bytes" });
     for (let n = 1; (await refusedBytes()) === 0; n++) {
+      assert.ok(n < 10_000, "the socket never fills");
       await attempt.report(log({ n, text: "x".repeat(6000) }));
       await eager.event(({ data }) => data?.n === n);
     }

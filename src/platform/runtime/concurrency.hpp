@@ -26,7 +26,7 @@ struct EndOfTurn : std::suspend_always {
 // is never left idle.
 template <typename Queue>
 Task<> while_filling(const Queue& queue, std::size_t enough, Duration longest) {
-  // Input that has reached a socket is read and handled within so many.
+  // Input that has reached a socket is read and handled within this many turns.
   constexpr int turns_of_a_lull = 3;
   const Instant deadline = steady_now() + longest;
   for (int quiet_turns = 0; quiet_turns < turns_of_a_lull;) {

@@ -2,8 +2,6 @@
 
 #include <bitset>
 
-#include "store/redis/commit_call.hpp"
-
 namespace weir::redis {
 namespace {
 
@@ -16,16 +14,20 @@ constexpr Duration longest_gathering = 1ms;
 
 }  // namespace
 
-Task<Committed> Batcher::commit(const Commit& commit, const ScriptCall& call) {
+Task<Batcher::Answer> Batcher::commit(const Commit& commit, const ScriptCall& call) {
   const Access access = commit.essential ? Access::essential : Access::write;
   Waiter waiter{{call, {backlog_, access, call.arguments.bytes()}}, commit};
   if (commit.cautious) co_await router_.confirm_replicas(commit.partition);
   Line& line = lines_.at(dialer_.url.mode == Mode::cluster ? commit.partition : 0);
   line.waiters.push_back(&waiter);
-  if (!line.gathering && line.senders < batches_in_flight) dialer_.tasks.start(send_batches(line));
+  start_sender(line);
   co_await waiter.done.wait();
-  const auto& [found, outcome] = waiter.checked_answer();
-  co_return decode_committed(commit, found, outcome);
+  co_return waiter.take_answer();
+}
+
+void Batcher::start_sender(Line& line) {
+  if (!line.waiters.empty() && !line.gathering && line.senders < batches_in_flight)
+    dialer_.tasks.start(send_batches(line));
 }
 
 Task<> Batcher::send_batches(Line& line) {
@@ -37,6 +39,7 @@ Task<> Batcher::send_batches(Line& line) {
     // Redis reads from a script's text whether it may run when memory is full, so the two kinds go apart.
     std::vector<Waiter*> ordinary, essential;
     for (Waiter* each : take_batch(line)) (each->commit.essential ? essential : ordinary).push_back(each);
+    start_sender(line);
     TaskGroup sends;
     if (!ordinary.empty()) sends.start(send_until_answered(std::move(ordinary)));
     if (!essential.empty()) sends.start(send_until_answered(std::move(essential)));

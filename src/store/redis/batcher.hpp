@@ -14,11 +14,12 @@ class Batcher {
   Batcher(Router& router, const KeySpace& keys, remote::Backlog& backlog, Dialer& dialer)
       : router_{router}, keys_{keys}, backlog_{backlog}, dialer_{dialer} {}
 
-  // `call` is the commit, encoded. Throws as Router::call() does.
-  Task<Committed> commit(const Commit& commit, const ScriptCall& call);
+  using Answer = std::array<Reply, 2>;
+  // Gives the commit's part of the script's reply. Throws as Router::call() does.
+  Task<Answer> commit(const Commit& commit, const ScriptCall& call);
 
  private:
-  struct Waiter : SharedCall<2> {
+  struct Waiter : SharedCall<Answer> {
     const Commit& commit;
   };
   struct Line {
@@ -27,6 +28,8 @@ class Batcher {
     bool gathering = false;  // A sender is waiting for more.
   };
 
+  // If there is work and room for one.
+  void start_sender(Line& line);
   Task<> send_batches(Line& line);
 
   Task<> send_until_answered(std::vector<Waiter*> batch);

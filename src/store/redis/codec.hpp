@@ -11,8 +11,7 @@ std::string encode_adjustments(std::span<const Adjustment> adjustments);
 
 // As log.lua takes it.
 void add_entry(Command& command, const Entry& entry);
-// The count of an entry that is not final, and its stored text between its last event's number and its epoch,
-// and after that.
+// Three words: the count of an entry that is not final, and A and B of its stored text, "<last>A<epoch>B".
 void add_entry_around_epoch(Command& command, const JobId& job, const Entry& entry);
 Cursor decode_cursor(std::string_view text);
 Change decode_change(const User& user, std::string_view message);

@@ -125,6 +125,7 @@ class CommitEncoder {
   Command& words_ = call_.arguments;
 };
 
+// The entry must be small, since append.lua sends it whole with its hint.
 bool only_adds_an_entry(const Commit& commit) {
   if (!commit.is_report() || commit.counters.empty()) return false;
   const JobWrite& job = commit.jobs.front();

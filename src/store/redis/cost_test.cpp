@@ -106,7 +106,6 @@ TEST(RedisCost, AnErasedJobLeavesOnlyItsUsersRecord) {
   for (int count = 0; count < 100; ++count) {
     Append append = replica.report(job, "line");
     append.progress = "half";
-    append.bytes = 4;
     Replica::run(append_report(*replica, append));
   }
   replica.erase(job.id);

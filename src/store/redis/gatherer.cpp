@@ -18,7 +18,7 @@ Task<Reply> Gatherer::call(std::size_t partition, ScriptCall call) {
     if (waiters_.size() == calls_per_run) dialer_.tasks.start(send(0, std::exchange(waiters_, {})));
   }
   co_await waiter.done.wait();
-  co_return std::move(waiter.checked_answer().front());
+  co_return std::move(waiter.take_answer().front());
 }
 
 Task<> Gatherer::send_after_turn() {

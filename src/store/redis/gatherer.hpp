@@ -16,7 +16,7 @@ class Gatherer {
   Task<Reply> call(std::size_t partition, ScriptCall call);
 
  private:
-  using Waiter = SharedCall<1>;
+  using Waiter = SharedCall<std::array<Reply, 1>>;
 
   Task<> send_after_turn();
   Task<> send(std::size_t partition, std::vector<Waiter*> waiters);

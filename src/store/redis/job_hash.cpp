@@ -91,8 +91,8 @@ std::optional<transfer::JobRow> decode_row(JobId id, Reply fields) {
   return job;
 }
 
-Committed::Job decode_committed_job(std::string_view found, std::string_view left) {
-  const auto places = read_numbers<4>(left.substr(sizeof(double) * Numbers{}.size()));
+Committed::Job decode_committed_job(std::string_view found, std::string_view written) {
+  const auto places = read_numbers<4>(written.substr(sizeof(double) * Numbers{}.size()));
   const auto cursor_at = [&](std::size_t at) {
     return Cursor{static_cast<std::uint64_t>(places.at(at)), static_cast<std::uint64_t>(places.at(at + 1))};
   };

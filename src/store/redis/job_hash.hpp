@@ -32,9 +32,9 @@ std::optional<JobRecord> decode_record(Reply fields);
 Command load_row_command(const std::string& key);
 std::optional<transfer::JobRow> decode_row(JobId id, Reply fields);
 
-// Every header has so many, and none has twice as many.
+// Every header has at least this many bytes, and fewer than twice as many.
 inline constexpr std::size_t least_header_bytes = (Numbers{}.size() + 7) * sizeof(double);
-// From its header as a commit found it, and as that left it.
-Committed::Job decode_committed_job(std::string_view found, std::string_view left);
+// From its header as a commit found it, and as that wrote it.
+Committed::Job decode_committed_job(std::string_view found, std::string_view written);
 
 }  // namespace weir::redis

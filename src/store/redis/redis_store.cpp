@@ -80,7 +80,8 @@ class RedisStore : public Store {
   Task<Committed> commit(Commit commit) override {
     const auto link = open_link();
     const ScriptCall call = encode_commit(keys_[commit.partition], commit);
-    co_return co_await run_on(link->loop, link->batcher.commit(commit, call));
+    const auto [found, outcome] = co_await run_on(link->loop, link->batcher.commit(commit, call));
+    co_return decode_committed(commit, found, outcome);
   }
 
   Task<> announce(User user, Entry entry) override {

@@ -4,20 +4,21 @@
 
 namespace weir::redis {
 
-// One caller's part in a run of a script that answers with a list, which has so many items for each.
-template <std::size_t items>
+// One caller's part in a run of a script that answers with a list, which has an array's worth of items for
+// each.
+template <typename Answer>
 struct SharedCall {
   const ScriptCall& call;
   remote::Backlog::Ticket ticket;
   Signal done;
-  std::array<Reply, items> answer;
+  Answer answer;
   std::exception_ptr error;
 
   // Once it is done.
-  std::array<Reply, items>& checked_answer() {
+  Answer take_answer() {
     if (error) std::rethrow_exception(error);
     ticket.succeeded();
-    return answer;
+    return std::move(answer);
   }
 };
 

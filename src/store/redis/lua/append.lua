@@ -15,7 +15,8 @@ local function append()
   local entry = last .. before_epoch .. epoch .. after_epoch
   call('ZADD', log_key, last, entry)
   if old_epoch then
-    tell(channel, old_epoch, head - count, epoch, head, string.match(after_epoch, ' 0 (%S+)'), no_progress, entry)
+    local job_id = string.match(after_epoch, '^ %d+ 0 (%S+)') -- It follows the count and the final flag.
+    tell(channel, old_epoch, head - count, epoch, head, job_id, no_progress, entry)
   else
     publish(channel, entry)
   end

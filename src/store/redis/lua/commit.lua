@@ -140,8 +140,13 @@ end
 
 local outcomes, size, last_argument = {}, 0, #ARGV
 while taken < last_argument do
-  taken, size = taken + 1, size + 2
-  outcomes[size - 1], outcomes[size] = (ARGV[taken] == '' and append or commit_by)(ARGV[taken])
+  local outline = take(1)
+  if outline == '' then
+    outcomes[size + 1], outcomes[size + 2] = append()
+  else
+    outcomes[size + 1], outcomes[size + 2] = commit_by(outline)
+  end
+  size = size + 2
 end
 
 for channel in pairs(work_channels) do publish(channel, '') end

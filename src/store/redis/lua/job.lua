@@ -3,7 +3,7 @@
 
 local cursor_at, head_at, version_at, stage_at, filed_at = 13, 15, 17, 18, 19
 local unfinished, erasing = 0, 2
-local max_unfiled = 7
+local max_unfiled = 7 -- Below filed_at, or a header could be taken for two.
 local longest_header = '<' .. string.rep('d', filed_at + max_unfiled)
 
 local function decode_header(stored)

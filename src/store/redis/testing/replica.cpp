@@ -52,11 +52,13 @@ Job Replica::create(const User& user, Status status) {
 }
 
 Append Replica::report(const Job& job, std::string lines, std::optional<std::uint64_t> batch) {
+  const std::size_t bytes = lines.size();
   return {.user = job.user,
           .job = job.id,
           .lease = job.lease,
           .batch = batch,
           .entries = {{.job = job.id, .count = 1, .lines = std::move(lines)}},
+          .bytes = bytes,
           .now = store_->now()};
 }
 

@@ -1,12 +1,9 @@
 #include "rules/scaling/queueing.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 namespace weir::scaling {
 namespace {
-
-constexpr double most_fixed_share = 0.75;
 
 // The chance that wait and service together take more than `time` service times. One who waits does so for
 // an exponential time at `drain_rate`.
@@ -50,27 +47,6 @@ Latency own_queue(double utilisation, Seconds service_time) {
 
 Seconds service_time_for(Seconds p99, double utilisation) {
   return p99 * (1 - utilisation) / std::log(100.0);
-}
-
-LatencyCurve fit_curve(std::span<const LatencySample> samples) {
-  // The p99 is linear in the two unknowns. Each term is what one second of an unknown adds, as a share of the
-  // sample.
-  double fixed = 0, queued = 0, fixed_squared = 0, queued_squared = 0, mixed = 0;
-  for (const auto& [utilisation, p99] : samples) {
-    const double by_delay = 1s / p99, by_service = own_queue(utilisation, 1s).p99 / p99;
-    fixed += by_delay;
-    queued += by_service;
-    fixed_squared += by_delay * by_delay;
-    queued_squared += by_service * by_service;
-    mixed += by_delay * by_service;
-  }
-  const double determinant = fixed_squared * queued_squared - mixed * mixed;
-  const bool is_determined = determinant > 1e-6 * fixed_squared * queued_squared;
-  const double best_delay = is_determined ? (fixed * queued_squared - queued * mixed) / determinant : 0;
-  // Samples that happen to be level must not promise that nothing ever queues.
-  const double delay_without_queueing = std::min(fixed / fixed_squared, queued / mixed);
-  const double delay = std::clamp(best_delay, 0.0, most_fixed_share * delay_without_queueing);
-  return {Seconds{delay}, Seconds{(queued - delay * mixed) / queued_squared}};
 }
 
 }  // namespace weir::scaling

@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <span>
 
 #include "platform/base/time.hpp"
 
@@ -27,23 +26,6 @@ Latency own_queue(double utilisation, Seconds service_time);
 
 // The service time at which own_queue() has this p99.
 Seconds service_time_for(Seconds p99, double utilisation);
-
-// A p99 that is a fixed delay and own_queue() together. The delay stands for what does not queue at the
-// replica: round trips, changes of thread, and stalls of the machine.
-struct LatencyCurve {
-  Seconds fixed_delay{}, service_time{};
-  [[nodiscard]] Seconds p99_at(double utilisation) const {
-    return fixed_delay + own_queue(utilisation, service_time).p99;
-  }
-};
-
-struct LatencySample {
-  double utilisation = 0;
-  Seconds p99{};  // Above zero.
-};
-
-// The curve with the least squared relative error, so that one stall counts for little. It needs a sample.
-LatencyCurve fit_curve(std::span<const LatencySample> samples);
 
 // Little's law: how many are in a system at once, whatever the distributions.
 inline double in_flight(double arrivals_per_second, Seconds stay) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "rules/scaling/latency_curve.hpp"
+
 namespace weir::bench {
 namespace {
 
@@ -30,6 +32,7 @@ void fit_p99(plan::Measurement& measurement) {
   const scaling::LatencyCurve curve = scaling::fit_curve(samples);
   measurement.p99 = curve.p99_at(measurement.measured_at);
   measurement.fixed_delay = curve.fixed_delay;
+  measurement.amortised = curve.amortised;
 }
 
 }  // namespace

@@ -78,6 +78,20 @@ TEST(Analysis, TheCurveHasAFixedDelayAndOneStallHardlyMovesIt) {
   EXPECT_NEAR(measure(steps)->p99.count(), 0.004 + 0.001 / 0.3, 0.0003);
 }
 
+TEST(Analysis, AmortisedWorkIsFoundOnlyByEnoughStepsOfWhichOneIsBusy) {
+  const auto measure_at = [](std::initializer_list<double> cpus) {
+    std::vector<Step> steps;
+    for (const double cpu : cpus)
+      steps.push_back(step_at(1000 * cpu, cpu, 2ms + Seconds{2ms} / (1 - 0.85 * cpu)));
+    return measure(steps).value();
+  };
+  const plan::Measurement measured = measure_at({0.3, 0.5, 0.7, 0.9});
+  EXPECT_DOUBLE_EQ(measured.amortised, 0.15);
+  EXPECT_NEAR(measured.fixed_delay.count(), 0.002, 1e-9);
+  EXPECT_EQ(measure_at({0.5, 0.7, 0.9}).amortised, 0);
+  EXPECT_EQ(measure_at({0.3, 0.4, 0.5, 0.6, 0.7}).amortised, 0);
+}
+
 TEST(Analysis, TheCurveRisesEvenIfTheStepsDidNot) {
   const auto measured = measure({step_at(300, 0.3, 9ms), step_at(500, 0.5, 8ms), step_at(700, 0.7, 7ms)});
   EXPECT_LT(measured->fixed_delay, 0.8 * measured->p99);

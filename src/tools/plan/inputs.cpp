@@ -59,8 +59,11 @@ void Inputs::override_with(const Inputs& later) {
     if (later.values.contains(one)) values.erase(other);
     if (later.values.contains(other)) values.erase(one);
   }
-  // A delay belongs to the latency that it came with.
-  if (later.values.contains("p99") || later.values.contains("service-time")) values.erase("fixed-delay");
+  // These two belong to the latency that they came with.
+  if (later.values.contains("p99") || later.values.contains("service-time")) {
+    values.erase("fixed-delay");
+    values.erase("amortised");
+  }
   for (const auto& [name, given] : later.values) values[name] = given;
   if (!later.sizes.empty()) sizes = later.sizes;
   if (!later.steps.empty()) steps = later.steps;
@@ -89,14 +92,16 @@ Inputs inputs_from_measurement(std::string_view text, const std::string& file) {
   const auto time = [&](scaling::Seconds value, const std::string& member) {
     return Given{fmt::format("{:.0f}us", value.count() * 1e6), member + " in " + file};
   };
-  Inputs inputs{
-      .values = {{"capacity", {fmt::format("{:.3f}", measurement.capacity), "capacity in " + file}},
-                 {"measured-at",
-                  {fmt::format("{:.3f}%", measurement.measured_at * 100), "measured_at in " + file}},
-                 {"p99", time(measurement.p99, "p99_seconds")}},
-      .steps = measurement.steps};
+  const auto share = [&](double value, const std::string& member) {
+    return Given{fmt::format("{:.3f}%", value * 100), member + " in " + file};
+  };
+  Inputs inputs{.values = {{"capacity", {fmt::format("{:.3f}", measurement.capacity), "capacity in " + file}},
+                           {"measured-at", share(measurement.measured_at, "measured_at")},
+                           {"p99", time(measurement.p99, "p99_seconds")}},
+                .steps = measurement.steps};
   if (measurement.fixed_delay >= 1us)
     inputs.values["fixed-delay"] = time(measurement.fixed_delay, "fixed_delay_seconds");
+  if (measurement.amortised >= 0.001) inputs.values["amortised"] = share(measurement.amortised, "amortised");
   return inputs;
 }
 

@@ -26,6 +26,7 @@ inline constexpr auto parameters = std::to_array<Parameter>({
     {"service-time", "TIME", "Mean time to serve a request that does not queue"},
     {"p99", "TIME", "The p99 at --measured-at, in place of --service-time"},
     {"fixed-delay", "TIME", "The part of the p99 that does not grow with the load (default none)"},
+    {"amortised", "PERCENT", "The share of the CPU that is spent once for many requests (default none)"},
     {"stream-time", "TIME", "How long a request's stream stays open"},
     {"job-time", "TIME", "How long a request's job runs"},
     {"store", "postgres|redis", "Work out what this store needs, with each request as one job"},

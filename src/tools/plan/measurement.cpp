@@ -13,6 +13,10 @@ double measured(const json::Object& object, std::string_view name) {
   return *value;
 }
 
+double measured_or_zero(const json::Object& object, std::string_view name) {
+  return object.raw(name) ? measured(object, name) : 0;
+}
+
 }  // namespace
 
 std::string write_measurement(const Measurement& measurement) {
@@ -30,6 +34,7 @@ std::string write_measurement(const Measurement& measurement) {
       .add("measured_at", measurement.measured_at)
       .add("p99_seconds", measurement.p99.count())
       .add("fixed_delay_seconds", measurement.fixed_delay.count())
+      .add("amortised", measurement.amortised)
       .add("service_time_seconds", measurement.service_time.count())
       .add("knee", measurement.knee)
       .add("steps", steps)
@@ -42,13 +47,13 @@ Measurement read_measurement(std::string_view text, std::string_view file) {
   if (object.string("format") != measurement_format) {
     throw object.wrong("format", json::quote(measurement_format) + ", as weir bench writes it");
   }
-  Measurement measurement{
-      .capacity = measured(object, "capacity"),
-      .measured_at = measured(object, "measured_at"),
-      .p99 = Seconds{measured(object, "p99_seconds")},
-      .fixed_delay = Seconds{object.raw("fixed_delay_seconds") ? measured(object, "fixed_delay_seconds") : 0},
-      .service_time = Seconds{measured(object, "service_time_seconds")},
-      .knee = object.number("knee")};
+  Measurement measurement{.capacity = measured(object, "capacity"),
+                          .measured_at = measured(object, "measured_at"),
+                          .p99 = Seconds{measured(object, "p99_seconds")},
+                          .fixed_delay = Seconds{measured_or_zero(object, "fixed_delay_seconds")},
+                          .amortised = measured_or_zero(object, "amortised"),
+                          .service_time = Seconds{measured(object, "service_time_seconds")},
+                          .knee = object.number("knee")};
   const std::string steps = "`steps` in " + std::string{file};
   for (const std::string_view element : json::elements(object.raw("steps").value_or("[]"), steps)) {
     const json::Object step{element, steps};

@@ -22,6 +22,7 @@ struct Measurement {
   double measured_at = 0.7;
   scaling::Seconds p99{};           // At that load.
   scaling::Seconds fixed_delay{};   // The part of that p99 that does not grow with the load.
+  double amortised = 0;             // See scaling::LatencyCurve.
   scaling::Seconds service_time{};  // The mean latency when nothing queues.
   std::optional<double> knee;       // The load past which latency runs away, if a step reached it.
   std::vector<MeasuredStep> steps;

@@ -24,11 +24,13 @@ std::vector<std::string> warnings_about(const scaling::Sizing& sizing) {
 }  // namespace
 
 CurvePoint Plan::curve_at(double utilisation) const {
+  const scaling::LatencyCurve& latency = scenario.latency;
+  const double of_queue = latency.queue_utilisation(utilisation);
   CurvePoint point{.utilisation = utilisation,
-                   .own = scaling::own_queue(utilisation, scenario.service_time),
-                   .shared = scaling::shared_queue(sizing.survivors, utilisation, scenario.service_time)};
-  point.own.p99 += scenario.fixed_delay;
-  point.shared.p99 += scenario.fixed_delay;
+                   .own = scaling::own_queue(of_queue, latency.service_time),
+                   .shared = scaling::shared_queue(sizing.survivors, of_queue, latency.service_time)};
+  point.own.p99 += latency.fixed_delay;
+  point.shared.p99 += latency.fixed_delay;
   return point;
 }
 

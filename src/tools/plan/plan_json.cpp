@@ -105,8 +105,9 @@ std::string to_json(const Plan& plan) {
       .add("survivor_utilisation", plan.sizing.survivor_utilisation)
       .add("failure_share", plan.sizing.failure_share)
       .add("warnings", plan.warnings)
-      .add("service_time_seconds", scenario.service_time.count())
-      .add("fixed_delay_seconds", scenario.fixed_delay.count())
+      .add("service_time_seconds", scenario.latency.service_time.count())
+      .add("fixed_delay_seconds", scenario.latency.fixed_delay.count())
+      .add("amortised", scenario.latency.amortised)
       .add("curve", json_of_each(plan.curve));
   if (scenario.stream_time) writer.add("open_streams", scaling::in_flight(load, *scenario.stream_time));
   if (scenario.job_time) writer.add("running_jobs", scaling::in_flight(load, *scenario.job_time));

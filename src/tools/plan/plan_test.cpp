@@ -144,9 +144,28 @@ TEST(Measurement, AFixedDelayIsPartOfEveryP99AndDoesNotGrow) {
   for (const auto& outcome : plan.burst->fleets) EXPECT_GT(outcome.latency.p99, 4ms);
 
   inputs.override_with(inputs_from_toml("p99 = '3ms'", "later.toml"));
-  EXPECT_EQ(read_scenario(inputs).fixed_delay, 0s);
+  EXPECT_EQ(read_scenario(inputs).latency.fixed_delay, 0s);
   inputs.override_with(inputs_from_toml("fixed_delay = '3ms'", "later.toml"));
   EXPECT_THROW(read_scenario(inputs), Problem);
+}
+
+TEST(Measurement, AmortisedWorkFlattensTheCurveButNotTheSimulation) {
+  const auto inputs_with = [](double amortised) {
+    const Measurement measured{.capacity = 250, .measured_at = 0.5, .p99 = 10ms, .amortised = amortised};
+    Inputs inputs = inputs_from_toml("peak = 100\nburst = '1s'", "plan.toml");
+    inputs.override_with(inputs_from_measurement(write_measurement(measured), "bench.json"));
+    return inputs;
+  };
+  Inputs inputs = inputs_with(0.2);
+  const Plan plan = make_plan(read_scenario(inputs));
+  EXPECT_NEAR(plan.curve_at(0.5).own.p99.count(), 0.010, 1e-9);
+  EXPECT_NEAR(plan.curve_at(0.9).own.p99.count(), 0.010 * (1 - 0.4) / (1 - 0.72), 1e-9);
+  EXPECT_NEAR(plan.scenario.burst->conditions.service_time.count(),
+              read_scenario(inputs_with(0)).burst->conditions.service_time.count(), 1e-12);
+
+  inputs.override_with(inputs_from_toml("p99 = '3ms'", "later.toml"));
+  EXPECT_EQ(read_scenario(inputs).latency.amortised, 0);
+  EXPECT_THROW(read_scenario(inputs_with(1)), Problem);
 }
 
 TEST(Report, ANameStaysText) {

@@ -52,11 +52,14 @@ void describe_sizing(const Plan& plan, Blocks& blocks) {
 
 void describe_queueing(const Plan& plan, Blocks& blocks) {
   const Scenario& scenario = plan.scenario;
+  const scaling::LatencyCurve& latency = scenario.latency;
   blocks.emplace_back(Heading{"Queueing"});
   blocks.emplace_back(
-      say("The service time is {}, {}.", time_text(scenario.service_time), scenario.service_time_source));
-  if (scenario.fixed_delay > 0s)
-    blocks.emplace_back(say("Each p99 includes a fixed delay of {}.", time_text(scenario.fixed_delay)));
+      say("The service time is {}, {}.", time_text(latency.service_time), scenario.service_time_source));
+  if (latency.fixed_delay > 0s)
+    blocks.emplace_back(say("Each p99 includes a fixed delay of {}.", time_text(latency.fixed_delay)));
+  if (latency.amortised > 0)
+    blocks.emplace_back(say("{} of the CPU is amortised, and builds no queue.", percent(latency.amortised)));
   blocks.emplace_back(say(
       "Behind round-robin each replica has its own queue (M/M/1); \"shared\" is one queue for {} (Erlang C).",
       plan.sizing.survivors));
@@ -74,7 +77,8 @@ void describe_queueing(const Plan& plan, Blocks& blocks) {
     blocks.emplace_back(say("Little's law: {}/s × {} = {:.0f} {}.", figure(load), time_text(stay),
                             scaling::in_flight(load, stay), what));
   };
-  little(scenario.service_time / (1 - plan.sizing.utilisation), "requests in flight");
+  little(latency.service_time / (1 - latency.queue_utilisation(plan.sizing.utilisation)),
+         "requests in flight");
   if (scenario.stream_time) little(*scenario.stream_time, "open streams");
   if (scenario.job_time) little(*scenario.job_time, "running jobs");
 }

@@ -117,19 +117,22 @@ scaling::Demand read_demand(const InputReader& reader) {
   return demand;
 }
 
-void read_service_time(const InputReader& reader, Scenario& scenario) {
+void read_latency(const InputReader& reader, Scenario& scenario) {
   reader.refuse_both("service-time", "p99");
   const scaling::Demand& demand = scenario.demand;
-  scenario.fixed_delay = reader.get("fixed-delay", as_time).value_or(0s);
+  scaling::LatencyCurve& latency = scenario.latency;
+  latency.fixed_delay = reader.get("fixed-delay", as_time).value_or(0s);
+  latency.amortised = reader.get("amortised", as_share).value_or(0);
+  const double queue_utilisation = latency.queue_utilisation(demand.measured_at);
   if (const auto time = reader.get("service-time", as_time)) {
-    scenario.service_time = *time;
+    latency.service_time = *time;
     scenario.service_time_source = "as given";
   } else if (const auto p99 = reader.get("p99", as_time)) {
-    if (scenario.fixed_delay >= *p99) throw must_be(*reader.find("fixed-delay"), "less than the p99");
-    scenario.service_time = scaling::service_time_for(*p99 - scenario.fixed_delay, demand.measured_at);
+    if (latency.fixed_delay >= *p99) throw must_be(*reader.find("fixed-delay"), "less than the p99");
+    latency.service_time = scaling::service_time_for(*p99 - latency.fixed_delay, queue_utilisation);
     scenario.service_time_source = "from the measured p99";
   } else {
-    scenario.service_time = Seconds{demand.measured_at / demand.capacity.value()};
+    latency.service_time = Seconds{queue_utilisation / demand.capacity.value()};
     scenario.service_time_source = "from the capacity (--p99 or --service-time gives a better one)";
   }
 }
@@ -155,7 +158,9 @@ std::optional<StoreUse> read_store(const InputReader& reader) {
 // Without --burst, the other options are still checked.
 std::optional<scaling::Burst> read_burst(const InputReader& reader, const Scenario& scenario) {
   const scaling::Demand& demand = scenario.demand;
-  const Seconds p99_at_knee = scaling::LatencyCurve{scenario.fixed_delay, scenario.service_time}.p99_at(0.9);
+  // Simulated replicas serve one request at a time.
+  const scaling::LatencyCurve latency = scenario.latency.unamortised_through(demand.measured_at);
+  const Seconds p99_at_knee = latency.p99_at(0.9);
   scaling::Burst burst{
       .multiple = demand.surge,
       .goal = {.p99 = reader.get("target-p99", as_time).value_or(std::max<Seconds>(250ms, p99_at_knee))},
@@ -186,8 +191,8 @@ std::optional<scaling::Burst> read_burst(const InputReader& reader, const Scenar
   conditions.load = demand.peak.value();
   conditions.burst_load = (demand.peak * burst.multiple).value();
   conditions.saturation = demand.capacity.value() / demand.measured_at;
-  conditions.service_time = scenario.service_time;
-  conditions.fixed_delay = scenario.fixed_delay;
+  conditions.service_time = latency.service_time;
+  conditions.fixed_delay = latency.fixed_delay;
   const scaling::Sizing sizing = size_fleet(demand);
   conditions.failures =
       demand.headroom ? sizing.baseline - (demand.peak / demand.capacity).ceil() : demand.failures;
@@ -214,7 +219,7 @@ Scenario read_scenario(const Inputs& inputs) {
                     .stream_time = reader.get("stream-time", as_time),
                     .job_time = reader.get("job-time", as_time),
                     .steps = inputs.steps};
-  read_service_time(reader, scenario);
+  read_latency(reader, scenario);
   for (const GivenSize& size : inputs.sizes) {
     if (size.name.text.empty()) throw must_be(size.name, "some text");
     scenario.sizes.push_back({size.name.text, as_rate(size.capacity), positive_number(size.price)});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rules/scaling/burst.hpp"
+#include "rules/scaling/latency_curve.hpp"
 #include "rules/scaling/machines.hpp"
 #include "tools/plan/inputs.hpp"
 #include "tools/plan/store_costs.hpp"
@@ -11,7 +12,7 @@ using scaling::Seconds;
 
 struct Scenario {
   scaling::Demand demand;
-  Seconds service_time{}, fixed_delay{};
+  scaling::LatencyCurve latency;
   std::string service_time_source;  // Completes "The service time is …, ".
   std::optional<Seconds> stream_time, job_time;
   std::vector<scaling::MachineSize> sizes;

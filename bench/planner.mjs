@@ -7,7 +7,7 @@ import { figure, publish, table } from "./lib/page.mjs";
 import { median, scoped } from "./lib/scope.mjs";
 import { onServerCore } from "./lib/usage.mjs";
 
-const pairs = 4;
+const pairs = 8;
 const sharesOfCapacity = [0.35, 0.55, 0.8, 1, 1.2, 1.4];
 const utilisations = [0.5, 0.7, 0.8, 0.9];
 const tolerance = 0.15;

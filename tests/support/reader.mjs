@@ -42,11 +42,6 @@ export class Reader {
     });
   }
 
-  /** Stops taking bytes from the socket. */
-  pause() {
-    this.#response.pause();
-  }
-
   /** Where to resume. */
   get cursor() {
     return this.events.findLast((event) => event.id)?.id;

@@ -5,6 +5,6 @@ target_link_libraries(weir PRIVATE weir_cli)
 
 # It saves about a sixth of the CPU that an event takes. Sanitizers bring allocators of their own.
 if(CMAKE_BUILD_TYPE STREQUAL Release)
-  find_library(MIMALLOC mimalloc REQUIRED)
-  target_link_libraries(weir PRIVATE ${MIMALLOC})
+  find_library(JEMALLOC jemalloc REQUIRED)
+  target_link_libraries(weir PRIVATE ${JEMALLOC})
 endif()

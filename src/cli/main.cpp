@@ -8,6 +8,12 @@
 #include "platform/log/log.hpp"
 #include "server/config/environment.hpp"
 
+// jemalloc's options. By default each thread keeps at least 20 freed blocks of every size up to 32 KiB, which
+// is megabytes after a flood.
+extern "C" {
+const char* malloc_conf = "tcache_nslots_small_min:4,tcache_nslots_large:2";
+}
+
 namespace {
 
 using namespace weir::cli;

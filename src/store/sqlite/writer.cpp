@@ -35,7 +35,7 @@ Writer::Writer(Connection db, const SqliteOptions& options, OperationQueue& queu
   // NORMAL can lose the newest commits in a power cut, but unlike OFF it cannot corrupt the file.
   db_.run_script(options.sync ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
   // Debian's SQLite would otherwise write zeros over every page that erasing frees.
-  db_.run_script("PRAGMA secure_delete = FAST; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4096");
+  db_.run_script("PRAGMA secure_delete = FAST; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -3072");
   queue_.open();
   thread_ = std::jthread{[this] { serve(); }};
 }

@@ -57,6 +57,8 @@ test(`while Redis is failing over ${promise}`, async (t) => {
 
 test(`while PostgreSQL is failing over ${promise}`, async (t) => {
   const pair = await startPostgresPair(t);
+  // Writes wait for the new standby. Otherwise the outage would end, and the lease run out, while that is copied.
+  await pair.standby.configure({ synchronous_standby_names: "not_yet_started" });
   await liveThrough(t, pair, { begin: () => pair.primary.crash(), end: pair.failOver });
 });
 

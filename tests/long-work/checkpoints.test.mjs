@@ -88,7 +88,7 @@ onEachFleet("readers get a checkpoint's key, and a user token never gets its val
 
 onEachFleet(
   "results up to the last checkpoint stand, however the attempt ended",
-  { types: { brief: { ...eager, lease_ms: 1000, attempts: 10 } } },
+  { types: { brief: { ...eager, lease_ms: 3000, attempts: 10 } } },
   async (weir, other) => {
     const first = await weir.begin("brief");
     const reader = await other.watch(first.id);

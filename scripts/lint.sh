@@ -46,7 +46,7 @@ lint_cpp() {
   install_node
   check clang-format format_cpp --dry-run --Werror
   cmake --preset asan -B build/lint -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON --log-level=WARNING >/dev/null
-  check clang-tidy nice node scripts/lib/clang-tidy.mjs build/lint "$@"
+  check clang-tidy with_jemalloc nice node scripts/lib/clang-tidy.mjs build/lint "$@"
 }
 
 install_packages build unit lint

@@ -42,7 +42,8 @@ function(weir_module name)
       weir_${name} ${arg_TESTS_USE} GTest::gmock GTest::gtest_main ${RAPIDCHECK})
     add_dependencies(unit_tests ${name}_test)
     add_test(NAME ${name} COMMAND ${name}_test)
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=7480" TIMEOUT 600)
+    # The timeout only ends a hang. Beside the black-box tests, the longest program can take ten minutes.
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=7480" TIMEOUT 1200)
   endif()
 endfunction()
 

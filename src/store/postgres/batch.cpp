@@ -45,6 +45,7 @@ void Batch::look_up(Pipeline& pipeline) {
 void Batch::decide(std::int64_t term, std::int64_t number) {
   term_ = term;
   queue_.begin(number);
+  reserve_entries();
   for (Write* write : writes_) {
     if (const auto* each = std::get_if<Commit>(&write->operation)) write->committed = commit(*each);
     if (const auto* told = std::get_if<Announcement>(&write->operation))
@@ -64,6 +65,20 @@ void Batch::decide(std::int64_t term, std::int64_t number) {
     floor = std::max(floor, job.record.head.seq);
     purges_.push_back(write);
   }
+}
+
+// Growing by steps would copy a large report several times, and leave as much memory behind.
+void Batch::reserve_entries() {
+  std::size_t entries = 0, bytes = 0;
+  for (const Write* write : writes_) {
+    const auto* commit = std::get_if<Commit>(&write->operation);
+    if (commit == nullptr) continue;
+    for (const JobWrite& job : commit->jobs) {
+      entries += job.entries.size();
+      bytes += line_bytes(job.entries);
+    }
+  }
+  entries_.reserve_last(entries, bytes);
 }
 
 std::int64_t& Batch::counter(std::size_t partition, const CounterChange& change) {

@@ -51,6 +51,7 @@ class Batch {
 
  private:
   void want(const Commit& commit);
+  void reserve_entries();
   Committed check_conditions(const Commit& commit);
   Committed commit(const Commit& commit);
   std::int64_t& counter(std::size_t partition, const CounterChange& change);

@@ -56,6 +56,10 @@ class Columns {
     (encode(*column++, values), ...);
     ++rows_;
   }
+  // Makes room in the last column for so many texts, of so many bytes in all.
+  void reserve_last(std::size_t texts, std::size_t bytes) {
+    columns_.back().reserve(texts * sizeof(std::int32_t) + bytes);
+  }
   [[nodiscard]] std::size_t size() const { return rows_; }
   [[nodiscard]] bool empty() const { return rows_ == 0; }
 

@@ -6,6 +6,7 @@ import { tryInBareRoot } from "./package/bare-root.mjs";
 import { tryManuals } from "./package/manuals.mjs";
 import {
   assert,
+  assertHas,
   dataOf,
   eventually,
   keys,
@@ -31,6 +32,12 @@ async function tryDebianPackage(parent, deb) {
   await parent.test("names the libraries that it needs, and keeps an edited configuration", async (t) => {
     assert.match(await output(t, "dpkg-deb", ["--field", deb, "Depends"]), /libpq5.*libsqlite3-0.*libssl3/);
     assert.equal(await output(t, "dpkg-deb", ["--info", deb, "conffiles"]), "/etc/weir/weir.toml\n");
+  });
+
+  await parent.test("allocates with jemalloc, which heeds its options", async (t) => {
+    const env = { MALLOC_CONF: "stats_print:true,stats_print_opts:J" };
+    const { stderr } = await run(t, weir, ["--version"], { env });
+    assertHas(JSON.parse(stderr).jemalloc.opt, { tcache_max: 2048, tcache_nslots_small_min: 100 });
   });
 
   await parent.test("starts as its unit says, runs a job, and serves the console", async (t) => {

@@ -8,10 +8,10 @@
 #include "platform/log/log.hpp"
 #include "server/config/environment.hpp"
 
-// jemalloc's options. By default each thread keeps at least 20 freed blocks of every size up to 32 KiB, which
-// is megabytes after a flood.
+// jemalloc's options. Each thread keeps enough small freed blocks for all the requests of a loop's turn. It
+// keeps no large ones, which would be megabytes after a flood.
 extern "C" {
-const char* malloc_conf = "tcache_nslots_small_min:4,tcache_nslots_large:2";
+const char* malloc_conf = "tcache_max:2048,tcache_nslots_small_min:100";
 }
 
 namespace {

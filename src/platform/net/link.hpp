@@ -99,7 +99,7 @@ class Link : Poller::Socket, SendQueue::Socket {
   std::string input_;
   std::unique_ptr<Backlog> backlog_;  // Null while nothing is unsent.
   std::optional<std::uint32_t> discard_allowance_;
-  Signal changed_;
+  Signal changed_{Signal::Reused{}};
   Signal* watcher_ = nullptr;
 };
 

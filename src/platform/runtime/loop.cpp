@@ -16,7 +16,7 @@ Loop::Scope::Scope(Loop& loop) : outer_{std::exchange(running_loop, &loop)} {}
 Loop::Scope::~Scope() { running_loop = outer_; }
 
 Loop::~Loop() {
-  for (const auto& [when, signal] : deadlines_) signal->deadline_.reset();
+  for (const auto& [when, signal] : deadlines_) signal->has_deadline_ = false;
 }
 
 Loop& Loop::current() {
@@ -54,29 +54,43 @@ void Loop::arm_timer() {
 void Loop::on_timer() {
   timer_due_ = Instant::max();
   const Instant now = world_.steady_now();
-  while (!deadlines_.empty() && deadlines_.begin()->first <= now) deadlines_.begin()->second->wake();
+  while (!deadlines_.empty() && deadlines_.begin()->first <= now)
+    deadlines_.begin()->second->on_deadline(now);
   arm_timer();
 }
 
 void Signal::notify() {
   notified_ = true;
+  if (!is_reused_) drop_deadline();
   wake();
 }
 
 void Signal::suspend(std::coroutine_handle<> waiter, Instant deadline) {
   assert(!waiter_);
+  assert(!has_deadline_ || loop_->is_current());
   waiter_ = waiter;
   loop_ = &Loop::current();
-  if (deadline != Instant::max()) deadline_ = loop_->add_deadline(deadline, *this);
+  if (deadline < std::exchange(due_, deadline)) drop_deadline();
+  if (!has_deadline_) add_deadline();
+}
+
+void Signal::on_deadline(Instant now) {
+  drop_deadline();
+  if (waiter_ && due_ > now) return add_deadline();
+  wake();
 }
 
 void Signal::wake() {
-  drop_deadline();
   if (waiter_) loop_->resume_soon(std::exchange(waiter_, {}));
 }
 
+void Signal::add_deadline() {
+  has_deadline_ = due_ != Instant::max();
+  if (has_deadline_) deadline_ = loop_->add_deadline(due_, *this);
+}
+
 void Signal::drop_deadline() {
-  if (deadline_) loop_->drop_deadline(*std::exchange(deadline_, std::nullopt));
+  if (std::exchange(has_deadline_, false)) loop_->drop_deadline(deadline_);
 }
 
 Task<> sleep_for(std::chrono::nanoseconds span) {

@@ -62,7 +62,12 @@ class Loop {
 // Wakes one coroutine on the same loop. A notify() that finds nobody waiting is kept for the next wait.
 class Signal {
  public:
+  // For one that spends its whole life on one loop, and is mostly notified long before a deadline that keeps
+  // moving later. It then keeps its place among the loop's deadlines, and moves only when that comes up.
+  struct Reused {};
+
   Signal() = default;
+  explicit Signal(Reused /*tag*/) : is_reused_{true} {}
   Signal(const Signal&) = delete;
   ~Signal() { drop_deadline(); }
 
@@ -85,13 +90,16 @@ class Signal {
  private:
   friend class Loop;
   void suspend(std::coroutine_handle<> waiter, Instant deadline);
+  void on_deadline(Instant now);
   void wake();
+  void add_deadline();
   void drop_deadline();
 
   Loop* loop_ = nullptr;
   std::coroutine_handle<> waiter_;
-  std::optional<Loop::Deadlines::iterator> deadline_;
-  bool notified_ = false;
+  Instant due_;
+  Loop::Deadlines::iterator deadline_;  // It is never later than `due_`.
+  bool has_deadline_ = false, notified_ = false, is_reused_ = false;
 };
 
 inline std::unique_ptr<Loop> start_loop(const char* name) { return World::current().start_loop(name); }

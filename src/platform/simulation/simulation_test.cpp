@@ -21,6 +21,37 @@ TEST(Simulation, TimeLeapsAndTheSeedDecidesTheRest) {
   EXPECT_NE(run_with(1), run_with(2));
 }
 
+Task<> notify_after(Signal& signal, Duration span) {
+  co_await sleep_for(span);
+  signal.notify();
+}
+
+// A first wait is notified after 1 s of its 10, and leaves its deadline behind. A second begins after a
+// pause. Gives the second at which that one ends, and whether it was notified, which happens at 100.
+Task<std::pair<std::int64_t, bool>> wait_again(Duration pause, std::optional<Duration> patience) {
+  const Instant start = steady_now();
+  Signal signal{Signal::Reused{}};
+  TaskGroup notifiers;
+  for (const Duration span : {1s, 100s}) notifiers.start(notify_after(signal, span));
+  EXPECT_TRUE(co_await signal.wait_for(10s));
+  co_await sleep_for(pause);
+  const bool notified = co_await signal.wait_until(patience ? steady_now() + *patience : Instant::max());
+  const auto end = std::chrono::round<std::chrono::seconds>(steady_now() - start);
+  co_await notifiers.join();
+  co_return std::pair{end.count(), notified};
+}
+
+TEST(ReusedSignal, AWaitEndsAtItsOwnDeadlineWhateverAnEarlierOneLeft) {
+  Simulation simulation{1};
+  const auto loop = simulation.start_loop("main");
+  using End = std::pair<std::int64_t, bool>;
+  EXPECT_EQ(simulation.run(*loop, wait_again(1s, 3s)), End(5, false));
+  EXPECT_EQ(simulation.run(*loop, wait_again(1s, 30s)), End(32, false));
+  EXPECT_EQ(simulation.run(*loop, wait_again(19s, 30s)), End(50, false));
+  EXPECT_EQ(simulation.run(*loop, wait_again(1s, 200s)), End(100, true));
+  EXPECT_EQ(simulation.run(*loop, wait_again(1s, std::nullopt)), End(100, true));
+}
+
 Task<> count_seconds(int& seconds, int last) {
   for (; seconds < last; ++seconds) co_await sleep_for(1s);
 }

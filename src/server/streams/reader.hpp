@@ -98,7 +98,7 @@ class Reader {
   Hub& hub_;
   ReadSpec spec_;
   Hub::Feed* feed_ = nullptr;
-  Signal signal_;
+  Signal signal_{Signal::Reused{}};
   Cursor position_;
   std::optional<std::uint64_t> checked_in_epoch_;  // The log's newest when the position was last found sound.
   std::uint64_t floor_told_ = 0;

@@ -103,6 +103,7 @@ export const rows = {
     work: "p99 lag at 5,000 events a second",
     unit: "ms",
     entries: { Weir: paced(weir), Nchan: paced(nchan), Node: paced(node) },
+    isP99: true,
     atMost: 1,
   },
   "synced-lag": {
@@ -131,12 +132,14 @@ export const rows = {
     work: "p99 from submit to handler on Redis, idle",
     unit: "ms",
     entries: { Weir: redisPickup("weir"), BullMQ: redisPickup("bullmq") },
+    isP99: true,
     atMost: 1.5,
   },
   "postgres-pickup": {
     work: "p99 from submit to handler on PostgreSQL, idle",
     unit: "ms",
     entries: { Weir: postgresPickup("weir"), Graphile: postgresPickup("graphile") },
+    isP99: true,
     atMost: 1.5,
   },
   start: {

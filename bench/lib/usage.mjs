@@ -41,6 +41,9 @@ function cpuOfProcess(pid) {
 /** The CPU time, user and system, that these processes and their children have used. */
 export const cpuMicroseconds = (pids) => sum(withChildren(pids).map(cpuOfProcess));
 
+/** The milliseconds for which a virtual machine's host has kept its cores from running, summed over the cores. */
+export const stolenMs = () => 10 * readFileSync("/proc/stat", "utf8").split(/\s+/)[8];
+
 /** Their proportional set size. It leaves out the kernel's socket buffers. */
 export const memoryBytes = (pids) =>
   sum(

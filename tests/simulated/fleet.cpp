@@ -32,11 +32,14 @@ Api Fleet::start_on(std::unique_ptr<Store> store, const std::string& name, const
   }
   for (const std::string& assignment : settings) sources.sets.push_back({assignment});
 
+  Settings loaded = config::load(sources).settings;
+  loaded.webhooks = webhooks;
+
   Member& member = members_[name];
   member.loop = simulation.start_loop("replica");
   {
     const Loop::Scope scope{*member.loop};
-    member.replica.emplace(*member.loop, config::load(sources).settings, std::move(store), connect(files));
+    member.replica.emplace(*member.loop, std::move(loaded), std::move(store), connect(files));
   }
   simulation.run(*member.loop, member.replica->start([](std::string_view cause) { ADD_FAILURE() << cause; }));
 

@@ -36,6 +36,7 @@ class Fleet {
   memory::Database database{100us};
   MemoryFiles files;
   Tampering tampering;
+  std::vector<Webhook> webhooks;  // For the replicas that are started from now on.
 
  private:
   Api start_on(std::unique_ptr<Store> store, const std::string& name, const Texts& settings);

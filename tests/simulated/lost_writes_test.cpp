@@ -1,4 +1,5 @@
 #include "fleet.hpp"
+#include "platform/net/http_server.hpp"
 
 namespace weir::simulated {
 namespace {
@@ -148,6 +149,43 @@ TEST_F(LostWrites, AReaderThatCameAfterTheLossIsGivenNoLostProgressFromALateHint
   ASSERT_FALSE(hints.empty());
   hints.front()();
   EXPECT_THAT(data_of(reader.read(2s), "job.progress"), IsEmpty());
+}
+
+// It takes two seconds over the first webhook, and refuses any other meanwhile.
+struct SlowReceiver {
+  Task<> receive(net::Exchange& exchange) {
+    const Json body{std::string{co_await exchange.body(SIZE_MAX, "")}};
+    if (is_busy) co_return exchange.respond({.status = 503});
+    is_busy = taken.empty();
+    if (is_busy) co_await sleep_for(2s);
+    is_busy = false;
+    taken.push_back(body["type"].text());
+    exchange.respond({.status = 204});
+  }
+
+  Texts taken;
+  bool is_busy = false;
+};
+
+using LostEnd = FleetTest;
+
+TEST_F(LostEnd, ItsWebhookDoesNotCountForTheEndThatReplacesIt) {
+  SlowReceiver receiver;
+  const auto server = net::HttpServer::listen({.listen = "hooks:80"}, std::array{&Loop::current()},
+                                              std::bind_front(&SlowReceiver::receive, &receiver));
+  server->start();
+  webhooks.push_back({.url = "http://hooks/", .secret = "whsec_c2ltdWxhdGVk"});
+  const Api weir = start_with();
+  const Attempt attempt = weir.begin();
+  const memory::Tables backup = database.snapshot();
+  weir.report(attempt, line("job.completed"));
+  while (!receiver.is_busy) wait(10ms);
+
+  database.restore(backup);
+  weir.report(attempt, line("job.failed", R"({"message":"no"})"));
+  wait(60s);
+  EXPECT_THAT(receiver.taken, ElementsAre("job.completed", "job.failed"));
+  EXPECT_EQ(weir.job(attempt.id)["status"], "failed");
 }
 
 }  // namespace

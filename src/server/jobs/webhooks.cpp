@@ -140,9 +140,12 @@ Task<> Webhooks::deliver(Job job, std::vector<WebhookDelivery> due, Occupancy::P
   const auto failures = co_await all(std::move(posts));
 
   const WebhookRetries retries{settings->webhook.attempts, settings->webhook.backoff};
+  const auto ended_at = job.finished_at;
   job = co_await jobs_.records.update(std::move(job), [&](Transition& change) {
     std::vector<WebhookDelivery> deliveries = change.job().deliveries;
     for (std::size_t index = 0; index < due.size(); ++index) {
+      // The store has lost the end that was sent, and any that the job has now is still owed.
+      if (due[index].question.empty() && change.job().finished_at != ended_at) continue;
       const auto delivery = std::ranges::find_if(deliveries, std::bind_front(is_same, due[index]));
       if (delivery == deliveries.end()) continue;
       if (failures[index]) {

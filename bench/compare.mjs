@@ -1,5 +1,5 @@
 // compare.mjs [ROW...]: Weir beside its peers. A run of every row rewrites the docs' table and chart.
-import { drawChart, figure, publish, table } from "./lib/page.mjs";
+import { drawChart, figure, percent, publish, table } from "./lib/page.mjs";
 import { median, scoped } from "./lib/scope.mjs";
 import { stolenMs } from "./lib/usage.mjs";
 import { rows } from "./rows.mjs";
@@ -13,8 +13,6 @@ function watchHost() {
   const [before, start] = [stolenMs(), performance.now()];
   return () => (stolenMs() - before) / (performance.now() - start);
 }
-
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
 // The entries take turns, so that a slow minute on the machine falls on all of them.
 async function measure(row) {
@@ -40,7 +38,7 @@ function cells({ work, unit, medians, atMost, atLeast, under, isP99, stolen }) {
   const target = atMost ? `at most ${figure(atMost)}×` : `at least ${figure(atLeast)}×`;
   const outcome =
     isP99 && stolen > mostStolenForP99
-      ? `not judged, since the host took ${percent(stolen)}`
+      ? `not judged, since the host took ${percent(stolen, 1)}`
       : verdict(atMost ? ratio <= atMost : ratio >= atLeast);
   return [work, figures, `${figure(ratio)}× ${peer}`, `${target}: ${outcome}`];
 }
@@ -56,7 +54,7 @@ const [results, stolen] = [[], watchHost()];
 for (const name of chosen.length > 0 ? chosen : Object.keys(rows)) results.push(await measure(rows[name]));
 const text = `${table([["Work", "Measured", "Weir's ratio", "Target"], ...results.map(cells)])}
 
-During this run, the machine's host kept a core from running for ${percent(stolen())} of the time.`;
+During this run, the machine's host kept a core from running for ${percent(stolen(), 1)} of the time.`;
 console.log(text);
 if (chosen.length === 0) {
   publish("compare", text);

@@ -2,7 +2,7 @@
 // run at the same time on the same core, so that whatever slows the machine slows both.
 import { startWeir } from "../tests/support/index.mjs";
 import { loadInSteps } from "./lib/load-steps.mjs";
-import { figure, publish, table } from "./lib/page.mjs";
+import { figure, percent, publish, table } from "./lib/page.mjs";
 import { median, scoped } from "./lib/scope.mjs";
 import { capCpu, onServerCore } from "./lib/usage.mjs";
 
@@ -37,7 +37,7 @@ while (results.length < rounds) {
   results.push(await completedAt(multiples.map((multiple) => Math.round(multiple * capacity))));
 }
 const ratios = results.map(([past, flooded]) => flooded / past);
-const percent = (ratio) => `${Math.round(100 * ratio)}%`;
+
 const text = table([
   [
     ...multiples.map((multiple) => `Completed a second at ${multiple}×`),

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { root, sleep } from "../tests/support/index.mjs";
 import { deliver } from "./lib/generator.mjs";
-import { figure, publish, table } from "./lib/page.mjs";
+import { percent, publish, table } from "./lib/page.mjs";
 import { median, scoped } from "./lib/scope.mjs";
 import { cpuMicroseconds } from "./lib/usage.mjs";
 import { driveJobs } from "./servers/jobs.mjs";
@@ -35,14 +35,14 @@ async function cpuRatio(t, prepare) {
 }
 
 const lines = [["Work", "More CPU", "Least and most of the rounds"]];
-const percent = (ratio) => `${figure(Math.round(1000 * (ratio - 1)) / 10)}%`;
+const excess = (ratio) => percent(ratio - 1, 1);
 for (const [work, prepare] of Object.entries(loads)) {
   const ratios = [];
   while (ratios.length < rounds) ratios.push(await scoped((t) => cpuRatio(t, prepare)));
   lines.push([
     work,
-    percent(median(ratios)),
-    `${percent(Math.min(...ratios))}, ${percent(Math.max(...ratios))}`,
+    excess(median(ratios)),
+    `${excess(Math.min(...ratios))}, ${excess(Math.max(...ratios))}`,
   ]);
 }
 console.log(table(lines));

@@ -4,6 +4,9 @@ import { root } from "../../tests/support/index.mjs";
 
 export const figure = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
 
+export const percent = (share, decimals = 0) =>
+  `${Math.round(10 ** (2 + decimals) * share) / 10 ** decimals}%`;
+
 export const table = ([heading, ...rows]) =>
   [heading, heading.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 
